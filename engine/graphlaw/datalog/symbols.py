@@ -1,0 +1,38 @@
+"""Every value in the database is an integer. This module says which text or new value an integer stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Column = NDArray[np.signedinteger[Any]]
+Row = tuple[int, ...]
+
+
+class Symbols:
+    """Numbers strings from 0 up, and the values that constructors make from -1 down."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self.constructed: list[tuple[str, Row]] = []
+        self._codes: dict[str, int] = {}
+        self._constructed_codes: dict[tuple[str, Row], int] = {}
+
+    def code(self, text: str) -> int:
+        code = self._codes.setdefault(text, len(self.texts))
+        if code == len(self.texts):
+            self.texts.append(text)
+        return code
+
+    def encode(self, texts: Iterable[str]) -> Column:
+        return np.fromiter(map(self.code, texts), np.int32)
+
+    def construct(self, constructor: str, arguments: Row) -> int:
+        key = (constructor, arguments)
+        code = self._constructed_codes.setdefault(key, ~len(self.constructed))
+        if ~code == len(self.constructed):
+            self.constructed.append(key)
+        return code

@@ -1,0 +1,86 @@
+"""A GE model in memory: its nodes by number, and its edges as columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from graphlaw.graph.schema import ModelDef, OpDef
+
+Ids = NDArray[np.int32]
+Mask = NDArray[np.bool_]
+
+
+class Edges(NamedTuple):
+    """Data edges: output `out` of node `src` feeds input `slot` of node `dst`."""
+
+    src: Ids
+    out: Ids
+    dst: Ids
+    slot: Ids
+
+
+class Controls(NamedTuple):
+    """Control edges, each once."""
+
+    src: Ids
+    dst: Ids
+
+
+class Subgraphs(NamedTuple):
+    """Graph number `graph` is subgraph number `branch` of node `owner`."""
+
+    owner: Ids
+    branch: Ids
+    graph: Ids
+
+
+class Counts(NamedTuple):
+    nodes: int
+    data_edges: int
+    control_edges: int
+    subgraphs: int
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The file that a graph came from."""
+
+    path: str
+    format: str
+    counts: Counts
+    """Of the file as it is, before any conversion or restriction."""
+    notes: tuple[str, ...] = ()
+    """What the reader chose, and what the format leaves unknown."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """A root graph and all its subgraphs. Immutable: a rewrite makes a new Graph that shares the untouched ops.
+
+    A node's number is its index in `ops`, and is the same in every Graph rewritten from this one. A removed node
+    keeps its number and leaves `nodes`; a new node gets the next number. A graph's number is its index in
+    `shell.graph`, where the root is 0.
+    """
+
+    origin: Origin
+    shell: ModelDef
+    """The model with every `op` list empty."""
+    ops: Sequence[OpDef]
+    """Never changed in place. Where `rewired` is set, an op's `input` is stale: `edges` and `controls` are the truth."""
+    names: Sequence[str]
+    types: Sequence[str]
+    graph_of: Ids
+    rewired: Mask
+    loops_back: Mask
+    """Set for a node whose outgoing edges are the back edges of a loop. Without those edges there is no cycle."""
+    nodes: Ids
+    """The nodes that exist, in the order in which they are written."""
+    edges: Edges
+    controls: Controls
+    subgraphs: Subgraphs
