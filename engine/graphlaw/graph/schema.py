@@ -1,0 +1,28 @@
+"""The message classes of ge.proto. Their types are in schema.pyi."""
+
+from importlib.resources import files
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
+
+# Not the default pool, where TorchAir registers a ge.proto of its own.
+_POOL = descriptor_pool.DescriptorPool()
+_POOL.Add(descriptor_pb2.FileDescriptorSet.FromString((files(__package__) / "ge.desc").read_bytes()).file[0])
+
+
+def _message(name):
+    return message_factory.GetMessageClass(_POOL.FindMessageTypeByName(f"ge.proto.{name}"))
+
+
+DataType = EnumTypeWrapper(_POOL.FindEnumTypeByName("ge.proto.DataType"))
+
+AttrDef = _message("AttrDef")
+GraphDef = _message("GraphDef")
+GraphEnvelope = _message("GraphEnvelope")
+ListValue = _message("AttrDef.ListValue")
+ModelDef = _message("ModelDef")
+ModelEnvelope = _message("ModelEnvelope")
+OpDef = _message("OpDef")
+ShapeDef = _message("ShapeDef")
+TensorDef = _message("TensorDef")
+TensorDescriptor = _message("TensorDescriptor")
