@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from graphlaw.graph.schema import ModelDef, OpDef
+    from graphlaw.graph.ops import Ops
+    from graphlaw.graph.schema import ModelDef
 
 Ids = NDArray[np.int32]
 Mask = NDArray[np.bool_]
@@ -65,13 +66,14 @@ class Graph:
 
     A node's number is its index in `ops`, and is the same in every Graph rewritten from this one. A removed node
     keeps its number and leaves `nodes`; a new node gets the next number. A graph's number is its index in
-    `shell.graph`, where the root is 0.
+    `shell.graph`, where the root is 0. A graph that no node names has no row in `subgraphs`, and is otherwise like
+    the rest.
     """
 
     origin: Origin
     shell: ModelDef
     """The model with every `op` list empty."""
-    ops: Sequence[OpDef]
+    ops: Ops
     """Never changed in place. Where `rewired` is set, an op's `input` is stale: `edges` and `controls` are the truth."""
     names: Sequence[str]
     types: Sequence[str]

@@ -18,11 +18,12 @@ DataType = EnumTypeWrapper(_POOL.FindEnumTypeByName("ge.proto.DataType"))
 
 AttrDef = _message("AttrDef")
 GraphDef = _message("GraphDef")
-GraphEnvelope = _message("GraphEnvelope")
 ListValue = _message("AttrDef.ListValue")
 ModelDef = _message("ModelDef")
-ModelEnvelope = _message("ModelEnvelope")
 OpDef = _message("OpDef")
 ShapeDef = _message("ShapeDef")
 TensorDef = _message("TensorDef")
 TensorDescriptor = _message("TensorDescriptor")
+
+GRAPH_FIELD = ModelDef.DESCRIPTOR.fields_by_name["graph"].number
+OP_FIELD = GraphDef.DESCRIPTOR.fields_by_name["op"].number

@@ -11,6 +11,8 @@ class _Enum:
     def items(self) -> list[tuple[str, int]]: ...
 
 DataType: _Enum
+GRAPH_FIELD: int
+OP_FIELD: int
 
 class _Message(Message):
     def __init__(self, **fields: object) -> None: ...
@@ -82,9 +84,3 @@ class ListValue(_Message):
     f: Scalars[float]
     b: Scalars[bool]
     val_type: int
-
-class ModelEnvelope(_Message):
-    graph: Messages[GraphEnvelope]
-
-class GraphEnvelope(_Message):
-    op: Scalars[bytes]

@@ -1,0 +1,77 @@
+"""Getting at the content of a file that may be gzipped, or be the one member of a tar archive."""
+
+import gzip
+import zlib
+from io import BytesIO
+from pathlib import Path
+
+from graphlaw.errors import GraphlawError
+
+MAX_BYTES = 2**31 - 1
+"""Protobuf's own limit on a message, as text or binary."""
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_TAR_MAGIC, _TAR_MAGIC_OFFSET = (b"ustar\x00", b"ustar  \x00"), 257
+_BEST_DEFLATE_RATIO = 1032
+_CHUNK = 1 << 20
+
+
+def read_file(path: str) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            _check_size(Path(path).stat().st_size, path)
+            # A pipe has no size to check beforehand.
+            data = file.read() if Path(path).is_file() else file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise GraphlawError(f"{path}: cannot read: {error.strerror}") from None
+    _check_size(len(data), path)
+    return data
+
+
+def unpack(data: bytes, path: str) -> bytes:
+    if data.startswith(_GZIP_MAGIC):
+        data = _gunzip(data, path)
+    if data.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET):
+        data = _only_member(data, path)
+    return data
+
+
+def _gunzip(data: bytes, path: str) -> bytes:
+    try:
+        if len(data) * _BEST_DEFLATE_RATIO > MAX_BYTES:
+            _check_unpacked_size(data, path)
+        with gzip.open(BytesIO(data)) as stream:
+            return stream.read()
+    except (OSError, EOFError, zlib.error) as error:
+        raise GraphlawError(f"{path}: the gzip data is truncated or damaged: {error}") from None
+
+
+def _check_unpacked_size(data: bytes, path: str) -> None:
+    """Unpacks without keeping anything. The ratio would not tell a bomb: a dump with zero weights packs 800 to 1."""
+    size = 0
+    with gzip.open(BytesIO(data)) as stream:
+        while chunk := stream.read(_CHUNK):
+            size += len(chunk)
+            _check_size(size, path)
+
+
+def _only_member(data: bytes, path: str) -> bytes:
+    import tarfile
+
+    try:
+        with tarfile.open(fileobj=BytesIO(data), mode="r:") as archive:
+            # macOS adds a member named ._x with the metadata of each file x.
+            members = [each for each in archive if each.isfile() and not Path(each.name).name.startswith("._")]
+            if len(members) != 1:
+                raise GraphlawError(f"{path}: the archive holds {len(members)} files, not one; unpack it first")
+            _check_size(members[0].size, path)
+            content = archive.extractfile(members[0])
+            assert content is not None
+            return content.read()
+    except tarfile.TarError as error:
+        raise GraphlawError(f"{path}: the tar archive is truncated or damaged: {error}") from None
+
+
+def _check_size(size: int, path: str) -> None:
+    if size > MAX_BYTES:
+        raise GraphlawError(f"{path}: the content is larger than the limit of 2 GiB")
