@@ -73,7 +73,7 @@ def _pieces(graph: Graph, name: str, as_model: bool) -> Iterable[bytes]:
     if name.endswith(_BINARY_SUFFIXES):
         return write.binary_pieces(graph)
     if name.endswith(formats.NOTATION_SUFFIX):
-        from graphlaw.graph.notation_printer import to_notation
+        from graphlaw.graph.notation import to_notation
 
         return [to_notation(graph).encode()]
     return [_text(graph, as_model)]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 
 import numpy as np
@@ -14,7 +14,7 @@ from graphlaw.graph.protos import decode_to_text
 from graphlaw.graph.schema import GRAPH_FIELD, OP_FIELD, GraphDef, ModelDef
 
 # Gives each edge's place among the consumers of its source, so one changed edge can falsify it on any node.
-_CONSUMER_ORDER = "_src_out_peer_index_for_ge_txt_load"
+CONSUMER_ORDER = "_src_out_peer_index_for_ge_txt_load"
 
 
 def to_model(graph: Graph) -> ModelDef:
@@ -53,7 +53,10 @@ def _graphs(graph: Graph) -> Iterator[list[bytes]]:
     """Each encoded GraphDef, in pieces."""
     encoder = _OpEncoder(graph)
     for shell, nodes in zip(graph.shell.graph, members(graph), strict=True):
-        pieces = [_without_lost_ports(shell, graph, nodes).SerializeToString(deterministic=True)]
+        head = deepcopy(shell)
+        for entries in (head.input, head.output):
+            entries[:] = listed_ports(entries, graph, nodes)
+        pieces = [head.SerializeToString(deterministic=True)]
         for encoded in map(encoder.encode, nodes):
             pieces += (wire.header(OP_FIELD, len(encoded)), encoded)
         yield pieces
@@ -67,15 +70,10 @@ def members(graph: Graph) -> list[list[int]]:
     return groups
 
 
-def _without_lost_ports(shell: GraphDef, graph: Graph, nodes: list[int]) -> GraphDef:
-    """The shell, less the inputs and outputs that it lists of nodes that are gone."""
-    if not (shell.input or shell.output):
-        return shell
-    present = {graph.names[node] for node in nodes}
-    shell = deepcopy(shell)
-    for entries in (shell.input, shell.output):
-        entries[:] = [entry for entry in entries if ":" not in entry or entry.rpartition(":")[0] in present]
-    return shell
+def listed_ports(entries: Sequence[str], graph: Graph, nodes: list[int]) -> list[str]:
+    """The `input` or `output` entries of a GraphDef with those nodes, less the entries of nodes that are gone."""
+    present = {graph.names[node] for node in nodes} if entries else set()
+    return [entry for entry in entries if ":" not in entry or entry.rpartition(":")[0] in present]
 
 
 class _OpEncoder:
@@ -94,11 +92,11 @@ class _OpEncoder:
 
     def encode(self, node: int) -> bytes:
         encoded = self.graph.ops.encoded(node)
-        if node not in self.rewired and not (self.edges_changed and _CONSUMER_ORDER.encode() in encoded):
+        if node not in self.rewired and not (self.edges_changed and CONSUMER_ORDER.encode() in encoded):
             return encoded
         op = self.graph.ops.editable(node)
-        if _CONSUMER_ORDER in op.attr:
-            del op.attr[_CONSUMER_ORDER]
+        if CONSUMER_ORDER in op.attr:
+            del op.attr[CONSUMER_ORDER]
         if node in self.rewired:
             sources = self.sources.get(node, {})
             op.input[:] = [sources.get(slot, "") for slot in range(len(op.input_desc))] + self.awaited.get(node, [])
