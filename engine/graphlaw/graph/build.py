@@ -50,6 +50,7 @@ class _Builder:
         self.shell = ModelDef()
         self.names: list[str] = []
         self.types: list[str] = []
+        self.ids = array("q")
         self.graph_of = array("i")
         self.input_counts = array("i")
         self.output_counts = array("i")
@@ -82,6 +83,7 @@ class _Builder:
             ops=ops,
             names=self.names,
             types=self.types,
+            ids=np.array(self.ids, np.int64),
             graph_of=np.array(self.graph_of, np.int32),
             rewired=np.zeros(len(ops), np.bool_),
             loops_back=loops_back,
@@ -115,6 +117,7 @@ class _Builder:
         node, op_type = len(self.names), sys.intern(op.type)
         self.names.append(op.name)
         self.types.append(op_type)
+        self.ids.append(op.id)
         self.graph_of.append(len(self.shell.graph) - 1)
         self.input_counts.append(len(op.input_desc))
         self.output_counts.append(len(op.output_desc))

@@ -74,9 +74,11 @@ class Graph:
     shell: ModelDef
     """The model with every `op` list empty."""
     ops: Ops
-    """Never changed in place. Where `rewired` is set, an op's `input` is stale: `edges` and `controls` are the truth."""
+    """Never changed in place. Where `rewired` is set, an op's `input` is stale: trust `edges` and `controls`."""
     names: Sequence[str]
     types: Sequence[str]
+    ids: NDArray[np.int64]
+    """The `id` field of each op, which need not be unique."""
     graph_of: Ids
     rewired: Mask
     loops_back: Mask

@@ -18,10 +18,11 @@ class Ops(Sequence[OpDef]):
     """
 
     def __init__(self, ops: Iterable[OpDef | bytes] = ()) -> None:
-        self._held = [_compact(op) for op in ops]
+        self.held = [_compact(op) for op in ops]
+        """An entry is the same object in every Ops that shares that op."""
 
     def __len__(self) -> int:
-        return len(self._held)
+        return len(self.held)
 
     @overload
     def __getitem__(self, index: int) -> OpDef: ...
@@ -29,14 +30,14 @@ class Ops(Sequence[OpDef]):
     def __getitem__(self, index: slice) -> Sequence[OpDef]: ...
     def __getitem__(self, index: int | slice) -> OpDef | Sequence[OpDef]:
         if isinstance(index, slice):
-            return Ops(self._held[index])
-        return _parsed(self._held[index])
+            return Ops(self.held[index])
+        return _parsed(self.held[index])
 
     def __iter__(self) -> Iterator[OpDef]:
-        return map(_parsed, self._held)
+        return map(_parsed, self.held)
 
     def encoded(self, node: int) -> bytes:
-        return _encoded(self._held[node])
+        return _encoded(self.held[node])
 
     def editable(self, node: int) -> OpDef:
         """A copy of that op, which the caller may change."""
@@ -45,9 +46,9 @@ class Ops(Sequence[OpDef]):
     def updated(self, changes: Mapping[int, OpDef]) -> Ops:
         """These ops with some replaced, and with those whose numbers follow the last one appended."""
         result = Ops()
-        result._held = self._held + [b""] * (max(changes, default=-1) + 1 - len(self))
+        result.held = self.held + [b""] * (max(changes, default=-1) + 1 - len(self))
         for node, op in changes.items():
-            result._held[node] = _compact(op)
+            result.held[node] = _compact(op)
         return result
 
 

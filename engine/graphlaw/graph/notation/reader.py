@@ -122,7 +122,7 @@ class _Lowering:
         parameters = scope.of_type(defaults.PARAMETER)
         for slot, node in enumerate(parameters, max(0, len(owner.inputs) - len(parameters))):
             node.owner_port = node.owner_port or OwnerPort(slot)
-            index = node.owner_port.index
+            index = node.owner_port.number
             if index is not None and index < len(owner.inputs) and self.outputs[node]:
                 self.typed_like[self.outputs[node][0]] = owner.inputs[index]
 
@@ -130,7 +130,7 @@ class _Lowering:
         for node in scope.of_type(defaults.RESULT):
             for slot, port in enumerate(node.inputs):
                 port.owner_port = port.owner_port or OwnerPort(slot)
-                index = port.owner_port.index
+                index = port.owner_port.number
                 # The last subgraph wins: a While returns what its body does, not its condition.
                 if index is not None and (output := self._output(owner, index)):
                     self.typed_like[output] = port
@@ -177,8 +177,8 @@ def _initial_outputs(node: Node) -> list[Port]:
 
 
 def _write_owner_port(holder: OpDef | TensorDescriptor, port: OwnerPort | None) -> None:
-    if port is not None and port.index is not None:
-        holder.attr[defaults.PARENT_INDEX].i = port.index
+    if port is not None and port.number is not None:
+        holder.attr[defaults.PARENT_INDEX].i = port.number
 
 
 def _write_port_names(op: OpDef, side: str, ports: list[Port], node: Node) -> None:

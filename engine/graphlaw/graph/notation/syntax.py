@@ -62,9 +62,9 @@ class Source(NamedTuple):
 
 
 class OwnerPort(NamedTuple):
-    """`@index`, or `@_` for none."""
+    """`@number`, or `@_` for none."""
 
-    index: int | None
+    number: int | None
 
 
 @dataclass(eq=False)
