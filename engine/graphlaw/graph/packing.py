@@ -10,10 +10,13 @@ from graphlaw.errors import GraphlawError
 MAX_BYTES = 2**31 - 1
 """Protobuf's own limit on a message, as text or binary."""
 
+FREELY_UNPACKED_BYTES = 2**29
+"""Up to this size the ratio does not mark a bomb: a real dump with zero weights packs 800 to 1."""
+
 _GZIP_MAGIC = b"\x1f\x8b"
 _TAR_MAGIC, _TAR_MAGIC_OFFSET = (b"ustar\x00", b"ustar  \x00"), 257
-_BEST_DEFLATE_RATIO = 1032
-_CHUNK = 1 << 20
+_MAX_RATIO = 200
+_CHUNK = 1 << 16
 
 
 def read_file(path: str) -> bytes:
@@ -37,22 +40,20 @@ def unpack(data: bytes, path: str) -> bytes:
 
 
 def _gunzip(data: bytes, path: str) -> bytes:
+    packed, unpacked = BytesIO(data), BytesIO()
     try:
-        if len(data) * _BEST_DEFLATE_RATIO > MAX_BYTES:
-            _check_unpacked_size(data, path)
-        with gzip.open(BytesIO(data)) as stream:
-            return stream.read()
+        with gzip.open(packed) as stream:
+            while chunk := stream.read(_CHUNK):
+                unpacked.write(chunk)
+                _check_size(unpacked.tell(), path)
+                if unpacked.tell() > max(FREELY_UNPACKED_BYTES, _MAX_RATIO * packed.tell()):
+                    raise GraphlawError(
+                        f"{path}: the gzip data unpacks to more than the limit of 512 MiB, at over {_MAX_RATIO} to 1; "
+                        "if it is a graph, unpack it first"
+                    )
     except (OSError, EOFError, zlib.error) as error:
         raise GraphlawError(f"{path}: the gzip data is truncated or damaged: {error}") from None
-
-
-def _check_unpacked_size(data: bytes, path: str) -> None:
-    """Unpacks without keeping anything. The ratio would not tell a bomb: a dump with zero weights packs 800 to 1."""
-    size = 0
-    with gzip.open(BytesIO(data)) as stream:
-        while chunk := stream.read(_CHUNK):
-            size += len(chunk)
-            _check_size(size, path)
+    return unpacked.getvalue()
 
 
 def _only_member(data: bytes, path: str) -> bytes:

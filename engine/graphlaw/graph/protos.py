@@ -1,6 +1,6 @@
 """Protobuf messages of any class, from and to their text and binary forms.
 
-Python's text parser takes about a second per megabyte, so all but small texts go through protoc in a child process.
+Python's text parser takes over half a second per megabyte, so all but small texts go through protoc in a child process.
 """
 
 import re
@@ -16,16 +16,17 @@ from graphlaw.errors import GraphlawError
 
 M = TypeVar("M", bound=Message)
 
-# The sizes at which Python takes as long as protoc needs to start.
+# About the sizes at which Python takes as long as protoc needs to start.
 _SMALL_TEXT = 32_000
-_SMALL_BINARY = 24_000
+_SMALL_BINARY = 16_000
 _LONGEST_CAUSE = 200
 
+# What grpc_tools.protoc.main does, without that module's imports, which make the start four times as slow.
 _PROTOC = """
 import sys
 sys.path.append(sys.argv.pop(1))
-from grpc_tools import protoc
-sys.exit(protoc.main(sys.argv))
+from grpc_tools import _protoc_compiler
+sys.exit(_protoc_compiler.run_main([argument.encode() for argument in sys.argv]))
 """
 
 

@@ -105,11 +105,25 @@ def parse(text: str) -> Body:
         cause = "this string is not closed" if error.char == '"' else f"unexpected {error.char!r}"
         raise Fault(Name("", error.line, error.column), cause) from None
     except UnexpectedToken as error:
-        wanted = {_describe(parser, terminal) for terminal in error.accepts or error.expected}
-        found = _TERMINAL_WORDS[error.token.type] if error.token.type.endswith("END") else repr(error.token.value)
-        raise Fault(error.token, f"expected {' or '.join(sorted(wanted))}, found {found}") from None
+        raise _explain(error, parser) from None
     assert isinstance(root, Body)
     return root
+
+
+def _explain(error: UnexpectedToken, parser: Lark) -> Fault:
+    accepted = error.accepts or error.expected
+    pending = error.interactive_parser.parser_state.value_stack
+    if accepted == {"LBRACE"} and isinstance(word := pending[-1], Name | Token):
+        # A stray word after a node was taken for the name of a subgraph.
+        text = word.text if isinstance(word, Name) else word.value
+        return Fault(word, f"unexpected {text!r}{did_you_mean(text, ['after', 'with'])}")
+    brackets = [each for each in pending if isinstance(each, Token) and each in ("(", "[", "<", "{")]
+    closer_fits = error.token.type == "WORD" and not accepted.isdisjoint({"RPAR", "RSQB", "MORETHAN"})
+    if brackets and (error.token.type == "$END" or (error.line != brackets[-1].line and closer_fits)):
+        return Fault(brackets[-1], f"this {brackets[-1].value!r} is not closed")
+    wanted = " or ".join(sorted({_describe(parser, terminal) for terminal in accepted}))
+    found = _TERMINAL_WORDS[error.token.type] if error.token.type.endswith("END") else repr(error.token.value)
+    return Fault(error.token, f"expected {wanted}, found {found}")
 
 
 def _describe(parser: Lark, terminal: str) -> str:
