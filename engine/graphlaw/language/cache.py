@@ -1,0 +1,70 @@
+"""Keeps compiled policies, since compiling the shipped rules takes longer than running them on a small graph."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import pickle
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+import graphlaw.grammar
+from graphlaw.errors import GraphlawError
+from graphlaw.files import replacing
+from graphlaw.language.policy import Policy
+from graphlaw.language.shipped import RULES, policy_path
+from graphlaw.language.source import Source
+
+PolicyName = str | os.PathLike[str]
+
+
+def load_policy(*names: PolicyName) -> Policy:
+    """Compiles a shipped policy or a file, and any further files on top of it."""
+    roots = [Source.read(policy_path(name)) for name in names]
+    slot = _slot(tuple((str(Path(root.path).absolute()), root.path, root.text) for root in roots))
+    if not slot or not _is_current(slot[0]):
+        slot[:] = [_from_disk(roots) if all(Path(root.path).is_relative_to(RULES) for root in roots) else _compile(roots)]
+    return slot[0]
+
+
+@lru_cache(maxsize=16)
+def _slot(_key: object) -> list[Policy]:
+    """Where this process keeps the policy of those roots."""
+    return []
+
+
+def _is_current(policy: Policy) -> bool:
+    try:
+        unchanged = all(Source.read(Path(source.path)).text == source.text for source in policy.sources)
+    except GraphlawError:
+        return False
+    return unchanged and not any(Path(path).is_file() for path in policy.absent)
+
+
+def _compile(roots: Sequence[Source]) -> Policy:
+    from graphlaw.language.compiler import compile_policy
+
+    return compile_policy(roots)
+
+
+def _from_disk(roots: Sequence[Source]) -> Policy:
+    """The file is named after the roots, and holds the version of the compiler that wrote it."""
+    name = hashlib.sha256("\n".join(root.path for root in roots).encode()).hexdigest()[:32]
+    path = user_cache_path("graphlaw") / f"{name}.pickle"
+    code = sorted([*Path(__file__).parent.glob("*.py"), *Path(graphlaw.grammar.__file__).parent.glob("*.lark")])
+    version = hashlib.sha256(b"".join(file.read_bytes() for file in code)).digest()
+    with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), path.open("rb") as file:
+        if file.read(len(version)) == version:
+            stored: Policy = pickle.load(file)
+            if _is_current(stored):
+                return stored
+    policy = _compile(roots)
+    with contextlib.suppress(OSError, GraphlawError):
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with replacing(path) as draft:
+            draft.write_bytes(version + pickle.dumps(policy))
+    return policy

@@ -1,0 +1,79 @@
+"""Finds and reads a rule file and all that it imports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from graphlaw.errors import GraphlawError, did_you_mean
+from graphlaw.language import syntax as s
+from graphlaw.language.parser import parse
+from graphlaw.language.shipped import RULES
+from graphlaw.language.source import Diagnostics, Source
+
+MAX_IMPORT_DEPTH = 100
+
+
+@dataclass
+class Files:
+    files: list[s.File] = field(default_factory=list)
+    """Each after those that it imports."""
+    imported: dict[Source, set[Source]] = field(default_factory=dict)
+    """What each file imports, directly or not."""
+    looked_for: list[Path] = field(default_factory=list)
+    """Files that would have been imported in place of a shipped one, had they existed."""
+
+    def statements(self) -> Iterator[s.Statement]:
+        return (statement for file in self.files for statement in file.statements)
+
+    def overrides(self, later: s.Statement, earlier: s.Statement) -> bool:
+        return earlier.span.source in self.imported[later.span.source]
+
+
+def read_files(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mapping[Path, str]) -> Files:
+    """Each root counts as importing the ones before it. `unsaved` has an editor's text, by resolved path."""
+    result = Files()
+    read: dict[Path, Source] = {}
+
+    def visit(source: Source, inherited: set[Source], depth: int) -> None:
+        file = parse(source)
+        read[Path(source.path).resolve()] = file.source
+        imported = result.imported[file.source] = set(inherited)
+        diagnostics.unreadable |= file.unreadable
+        for error in file.errors:
+            diagnostics.error(error.span, error.message)
+        for statement in file.statements:
+            if not isinstance(statement, s.Import):
+                continue
+            try:
+                path = _find(str(statement.path.value), Path(source.path), result.looked_for)
+                if depth == MAX_IMPORT_DEPTH:
+                    raise GraphlawError(f"imports are nested more than {MAX_IMPORT_DEPTH} deep")
+                if (key := path.resolve()) not in read:
+                    visit(Source(str(path), unsaved[key]) if key in unsaved else Source.read(path), set(), depth + 1)
+                imported |= {read[key], *result.imported[read[key]]} - {file.source}
+            except GraphlawError as error:
+                diagnostics.missing_import = True
+                diagnostics.error(statement.path.span, str(error))
+        result.files.append(file)
+
+    for root in roots:
+        if Path(root.path).resolve() not in read:
+            visit(root, set(result.imported), 0)
+    return result
+
+
+def _find(name: str, importer: Path, looked_for: list[Path]) -> Path:
+    """A file never means itself, so a user's own safe.dl can import the shipped one."""
+    try:
+        for candidate in (importer.parent / name, RULES / name):
+            if not candidate.is_file():
+                looked_for.append(candidate)
+            elif candidate.resolve() != importer.resolve():
+                return candidate
+    except (OSError, ValueError) as error:
+        raise GraphlawError(f"{name!r} cannot name a file") from error
+    known = [path.name for path in importer.parent.glob("*.dl") if path != importer]
+    known += [path.relative_to(RULES).as_posix() for path in RULES.rglob("*.dl")]
+    raise GraphlawError(f"there is no '{name}' beside this file or among the shipped rules{did_you_mean(name, known)}")

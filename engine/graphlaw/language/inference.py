@@ -1,0 +1,164 @@
+"""Works out the type of each variable of a rule, and reports values that cannot be where they stand."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from graphlaw.errors import did_you_mean
+from graphlaw.language import program as p
+from graphlaw.language.declarations import Scope
+from graphlaw.language.functions import FUNCTIONS, TEXT_TESTS, Signature
+from graphlaw.language.source import Diagnostics
+from graphlaw.language.types import NUMBER, SYMBOL, Type
+
+
+class Inference:
+    def __init__(self, scope: Scope, diagnostics: Diagnostics) -> None:
+        self._scope = scope
+        self._diagnostics = diagnostics
+        self.types: dict[str, Type] = {}
+
+    def rule(self, rule: p.Rule) -> None:
+        self.body(rule.body)
+        for argument, column in zip(rule.head.arguments, self._columns(rule.head), strict=True):
+            found = self._type(argument) if isinstance(argument, p.Var) else None
+            if found and found.base == SYMBOL.base and column.members and not self._within(found, column):
+                message = f"'{argument.span.text}' is a {found.name}, which may not be a member of {column.name}"
+                self._diagnostics.error(argument.span, message)
+            else:
+                self._expect(argument, column)
+        rule.types = self.types
+
+    def body(self, body: p.Body, given: Iterable[p.Atom] = ()) -> None:
+        """Atoms go first, since they say the most. `given` are further atoms that hold."""
+        for atom in (*given, *(literal for literal in body if isinstance(literal, p.Atom | p.Builtin))):
+            for argument, column in zip(atom.arguments, self._columns(atom), strict=True):
+                self._expect(argument, column)
+        waiting = [literal for literal in body if not isinstance(literal, p.Atom | p.Builtin | p.Negation)]
+        while waiting:
+            literal = next((each for each in waiting if p.binds(each, self.types.keys()) is not None), waiting[0])
+            waiting.remove(literal)
+            match literal:
+                case p.OneOf():
+                    self._one_of(literal)
+                case p.Compare():
+                    self._compare(literal)
+                case p.Aggregation():
+                    self._aggregation(literal)
+        for negation in body:
+            if isinstance(negation, p.Negation):
+                outside = dict(self.types)
+                self.body(negation.body)
+                self.types.update(outside)
+
+    def _columns(self, atom: p.Atom | p.Builtin) -> list[Type]:
+        return [column.type for column in self._scope.relations[atom.relation].columns]
+
+    @staticmethod
+    def _within(found: Type, enum: Type) -> bool:
+        return bool(found.members) and set(found.members) <= set(enum.members)
+
+    def _one_of(self, literal: p.OneOf) -> None:
+        if literal.variable.name not in self.types:
+            types = [self._type(option) or SYMBOL for option in literal.options]
+            members = tuple(member for type_ in types for member in type_.members)
+            enum = Type(" or ".join(members), SYMBOL.base, frozenset(members), members)
+            self.types[literal.variable.name] = enum if len(members) == len(types) else Type(*[types[0].base] * 2)
+        for option in literal.options:
+            self._expect(option, self.types[literal.variable.name])
+
+    def _compare(self, compare: p.Compare) -> None:
+        if compare.operator in TEXT_TESTS:
+            self._expect(compare.left, SYMBOL)
+            self._expect(compare.right, SYMBOL)
+            if compare.operator == "match" and isinstance(compare.left, p.Const):
+                self._check_regex(compare.left)
+            return
+        known, other = compare.left, compare.right
+        if self._type(known) is None or (isinstance(known, p.Const) and self._type(other)):
+            known, other = other, known
+        if not (type_ := self._type(known)):
+            return
+        self._expect(known, type_)
+        if compare.operator == "=":
+            self._expect(other, type_)
+            if isinstance(known, p.Var) and (narrowed := self._type(other)) and narrowed.members:
+                self.types[known.name] = type_.meet(narrowed) or type_
+        elif compare.operator == "!=" and isinstance(other, p.Const):
+            self._expect(other, type_)
+            if isinstance(known, p.Var) and len(type_.members) > 1:
+                rest = tuple(member for member in type_.members if member != other.value)
+                self.types[known.name] = Type(type_.name, type_.base, type_.parts, rest)
+        else:
+            self._expect(other, Type(type_.base, type_.base))
+            compare.on_text = compare.operator != "!=" and type_.base == SYMBOL.base
+            if compare.operator != "!=" and type_.is_opaque:
+                self._diagnostics.error(compare.span, f"values of {type_.base} have no order")
+
+    def _check_regex(self, pattern: p.Const) -> None:
+        try:
+            re.compile(str(pattern.value))
+        except (re.error, RecursionError, OverflowError) as error:
+            self._diagnostics.error(pattern.span, f"this is not a regular expression: {error}")
+
+    def _aggregation(self, aggregation: p.Aggregation) -> None:
+        self.body(aggregation.body)
+        result = NUMBER
+        if aggregation.target and aggregation.function == "sum":
+            self._expect(aggregation.target, NUMBER)
+        elif aggregation.target:
+            result = self._type(aggregation.target) or NUMBER
+            aggregation.on_text = result.base == SYMBOL.base
+            if result.is_opaque:
+                self._diagnostics.error(aggregation.target.span, f"values of {result.base} have no order")
+        self._expect(aggregation.result, result)
+
+    def _signature(self, function: str) -> Signature:
+        if function in FUNCTIONS:
+            return FUNCTIONS[function]
+        *parameters, result = (column.type for column in self._scope.relations[function].columns)
+        return Signature(tuple(parameters), result)
+
+    def _type(self, expression: p.Expression) -> Type | None:
+        match expression:
+            case p.Var():
+                return self.types.get(expression.name)
+            case p.Apply():
+                return self._signature(expression.function).result
+            case p.Const(str(member), is_member=True):
+                return Type(member, SYMBOL.base, frozenset([member]), (member,))
+            case _:
+                return SYMBOL if isinstance(expression.value, str) else NUMBER
+
+    def _expect(self, expression: p.Expression, expected: Type) -> None:
+        text, found = expression.span.text, self._type(expression)
+        if isinstance(expression, p.Apply):
+            parameters = self._signature(expression.function).parameters_for(len(expression.arguments))
+            for argument, parameter in zip(expression.arguments, parameters, strict=True):
+                self._expect(argument, parameter)
+        elif problem := self._not_a_member(expression, expected):
+            self._diagnostics.error(expression.span, problem)
+            return
+        both = found.meet(expected) if found else expected
+        if found and not both:
+            hint = "; compare its name instead" if expected.is_opaque and found.base == SYMBOL.base else ""
+            self._diagnostics.error(expression.span, f"expected {expected.name}, but {text} is {found.name}{hint}")
+        elif both and isinstance(expression, p.Var):
+            self.types[expression.name] = both
+
+    def _not_a_member(self, term: p.Term, expected: Type) -> str:
+        """A variable is taken for a misspelt member if it looks like one: `ReadOnyl` and `READONLY`, but not `T`."""
+        word = term.written if isinstance(term, p.Var) else term.value
+        members = sorted(expected.parts & self._scope.types.members) if expected.members and expected.parts else []
+        if not isinstance(word, str) or word in members:
+            return ""
+        if not members:
+            stray = isinstance(term, p.Const) and term.is_member and word not in self._scope.types.members
+            hint = did_you_mean(word, self._scope.types.members) if stray else ""
+            return f"'{word}' is not a constant{hint or '; a string is written in quotes'}" if stray else ""
+        same_letters = word.lower() in map(str.lower, members)
+        if isinstance(term, p.Var) and not (word[:1].isupper() and (same_letters or not word.isupper())):
+            return ""
+        hint = did_you_mean(word, members) or f", which has {', '.join(members)}"
+        return f"'{word}' is not a member of {expected.name}{hint}"

@@ -1,0 +1,59 @@
+"""A compiled set of rule files."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from graphlaw.language.declarations import Scope
+from graphlaw.language.program import Body, Column, Program
+from graphlaw.language.source import Diagnostic, Source, Span
+
+
+class Phase(NamedTuple):
+    name: str
+    doc: str
+    repeat: bool
+    program: Program
+    """The policy's own rules and those of the phase."""
+
+
+class Pass(NamedTuple):
+    name: str
+    doc: str
+    when: str
+    """A relation that must have a row for the default pipeline to run the pass, if any."""
+    phases: tuple[Phase, ...]
+
+
+class Output(NamedTuple):
+    """An `.output` or a `.printsize`."""
+
+    relation: str
+    direction: str
+    options: Mapping[str, str]
+    span: Span
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    doc: str
+    roots: tuple[Source, ...]
+    sources: tuple[Source, ...]
+    """The roots and all that they import."""
+    absent: tuple[str, ...]
+    """Paths at which an import was looked for in vain."""
+    scope: Scope
+    program: Program
+    """The rules outside any phase."""
+    passes: Mapping[str, Pass]
+    outputs: tuple[Output, ...]
+    warnings: tuple[Diagnostic, ...]
+
+
+class Query(NamedTuple):
+    columns: tuple[Column, ...]
+    """The named variables, in the order in which they are first written."""
+    alternatives: tuple[Body, ...]
+    span: Span

@@ -1,0 +1,197 @@
+"""Rules in the form that is evaluated: one head, no disjunction, and only variables and constants in atoms."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from graphlaw.language.source import Span
+from graphlaw.language.syntax import Role
+from graphlaw.language.types import Type
+
+
+class Var(NamedTuple):
+    name: str
+    """Unique in its rule. A `#` marks one that is local or made by the compiler; before it stands what was written."""
+    span: Span
+
+    @property
+    def written(self) -> str:
+        return self.name.partition("#")[0]
+
+
+class Const(NamedTuple):
+    value: int | str
+    span: Span
+    is_member: bool = False
+
+
+class Apply(NamedTuple):
+    """A function, an operator or a constructor."""
+
+    function: str
+    arguments: tuple[Expression, ...]
+    span: Span
+
+
+Term: TypeAlias = Var | Const
+Expression: TypeAlias = Var | Const | Apply
+
+
+@dataclass(eq=False, slots=True)
+class Atom:
+    relation: str
+    arguments: tuple[Term, ...]
+    span: Span
+
+
+@dataclass(eq=False, slots=True)
+class Builtin:
+    """A test that the host answers."""
+
+    relation: str
+    arguments: tuple[Term, ...]
+    span: Span
+
+
+@dataclass(eq=False, slots=True)
+class OneOf:
+    variable: Var
+    options: tuple[Const, ...]
+    span: Span
+
+
+@dataclass(eq=False, slots=True)
+class Compare:
+    operator: str
+    """A comparison, `contains` or `match`."""
+    left: Expression
+    right: Expression
+    span: Span
+    on_text: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Negation:
+    body: Body
+    outer: tuple[Var, ...]
+    """The variables that it takes from the enclosing body."""
+    span: Span
+
+
+@dataclass(eq=False, slots=True)
+class Aggregation:
+    result: Var
+    """Occurs nowhere in the aggregation's own body, and is bound by nothing else."""
+    function: str
+    target: Var | None
+    body: Body
+    outer: tuple[Var, ...]
+    span: Span
+    witnesses: tuple[Var, ...] = ()
+    on_text: bool = False
+
+
+Literal: TypeAlias = Atom | Builtin | OneOf | Compare | Negation | Aggregation
+Body: TypeAlias = tuple[Literal, ...]
+
+
+class Listing(NamedTuple):
+    """In a message: the last column of the rows of `relation` that start with the values of `variables`."""
+
+    relation: str
+    variables: tuple[str, ...]
+
+
+class Placeholder(NamedTuple):
+    variable: str
+
+
+Template: TypeAlias = tuple[str | Placeholder | Listing, ...]
+
+
+@dataclass(eq=False, slots=True)
+class Rule:
+    head: Atom
+    body: Body
+    span: Span
+    types: Mapping[str, Type] = field(default_factory=dict)
+    reason: Template = ()
+    in_phase: bool = False
+
+
+class Column(NamedTuple):
+    name: str
+    type: Type
+
+
+@dataclass(eq=False, slots=True)
+class Relation:
+    name: str
+    columns: tuple[Column, ...]
+    role: Role
+    span: Span
+    doc: str = ""
+    input: Mapping[str, str] | None = None
+    """The options of its `.input`."""
+    algorithm: str = ""
+    operands: tuple[str, ...] = ()
+    severity: str = ""
+    message: Template = ()
+    remedy: Template = ()
+    bytes: str = ""
+
+
+@dataclass(eq=False)
+class Program:
+    relations: Mapping[str, Relation]
+    rules: Mapping[str, tuple[Rule, ...]]
+    """By the relation that they derive."""
+    needs: Mapping[str, tuple[str, ...]]
+    """The relations that each one's rules, or algorithm, read."""
+    strata: Mapping[str, tuple[str, ...]]
+    """For each relation, those that are evaluated together with it. A key comes after the keys that it needs."""
+
+
+def variables_in(expressions: Iterable[Expression]) -> Iterator[Var]:
+    for expression in expressions:
+        if isinstance(expression, Var):
+            yield expression
+        elif isinstance(expression, Apply):
+            yield from variables_in(expression.arguments)
+
+
+def variables_of(literal: Literal) -> tuple[Var, ...]:
+    """The variables that a literal shares with the body that it stands in."""
+    match literal:
+        case Atom() | Builtin():
+            return tuple(variables_in(literal.arguments))
+        case OneOf():
+            return (literal.variable,)
+        case Compare():
+            return tuple(variables_in((literal.left, literal.right)))
+        case Negation():
+            return literal.outer
+        case Aggregation():
+            return (literal.result, *literal.outer, *literal.witnesses)
+
+
+def walk(body: Body, nested: bool = False) -> Iterator[tuple[Literal, bool]]:
+    """Every literal, and whether it stands inside a negation or an aggregation."""
+    for literal in body:
+        yield literal, nested
+        if isinstance(literal, Negation | Aggregation):
+            yield from walk(literal.body, True)
+
+
+def binds(literal: Literal, bound: Container[str]) -> tuple[Var, ...] | None:
+    """The variables that have values after the literal, or None if it needs more than `bound` to run."""
+    if isinstance(literal, Atom | OneOf):
+        return variables_of(literal)
+    if isinstance(literal, Compare) and literal.operator == "=":
+        for target, value in ((literal.left, literal.right), (literal.right, literal.left)):
+            if isinstance(target, Var) and all(variable.name in bound for variable in variables_in([value])):
+                return (target,)
+    needed = literal.outer if isinstance(literal, Aggregation) else variables_of(literal)
+    return variables_of(literal) if all(variable.name in bound for variable in needed) else None

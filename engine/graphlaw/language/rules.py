@@ -1,0 +1,167 @@
+"""Gathers the statements that define relations, applies overrides and vetoes, and checks each rule."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from graphlaw.language import program as p
+from graphlaw.language import syntax as s
+from graphlaw.language.decisions import decision_rules
+from graphlaw.language.declarations import Scope
+from graphlaw.language.imports import Files
+from graphlaw.language.inference import Inference
+from graphlaw.language.lowering import Lowering
+from graphlaw.language.safety import check_safety
+from graphlaw.language.source import Diagnostics
+from graphlaw.language.tables import fact, table_facts
+
+NOT_DERIVED = {
+    s.Role.TABLE: "is a table; change a cell with .override",
+    s.Role.COMPUTED: "is computed by an algorithm",
+    s.Role.BUILTIN: "is built in",
+}
+
+
+@dataclass
+class Logic:
+    """The rules of the top level, or of one phase."""
+
+    rules: list[p.Rule] = field(default_factory=list)
+    vetoes: list[p.Rule] = field(default_factory=list)
+    """A veto's head is the pattern that it stops."""
+
+    def __add__(self, other: Logic) -> Logic:
+        return Logic(self.rules + other.rules, self.vetoes + other.vetoes)
+
+    def with_vetoes(self) -> Iterator[p.Rule]:
+        """Each veto becomes one more negation in the rules that it applies to."""
+        for rule in self.rules:
+            vetoes = [veto for veto in self.vetoes if veto.head.relation == rule.head.relation]
+            if vetoes:
+                types = {name: type_ for each in (*vetoes, rule) for name, type_ in each.types.items()}
+                rule = replace(rule, body=(*rule.body, *(_unless(veto, rule.head) for veto in vetoes)), types=types)
+            yield rule
+
+
+def _unless(veto: p.Rule, head: p.Atom) -> p.Negation:
+    pairs = zip(veto.head.arguments, head.arguments, strict=True)
+    matches = (p.Compare("=", pattern, argument, pattern.span) for pattern, argument in pairs)
+    outer = {variable.name: variable for variable in p.variables_in(head.arguments)}
+    return p.Negation((*matches, *veto.body), tuple(outer.values()), veto.span)
+
+
+class RuleCompiler:
+    def __init__(self, files: Files, scope: Scope, diagnostics: Diagnostics) -> None:
+        self._files = files
+        self._scope = scope
+        self._diagnostics = diagnostics
+        self._lowering = Lowering(scope, diagnostics)
+        self._overrides: dict[str, list[s.OverrideRelation]] = defaultdict(list)
+        self._idle_overrides: dict[s.OverrideRelation, None] = {}
+        for statement in files.statements():
+            if isinstance(statement, s.OverrideRelation) and scope.relation(statement.name, diagnostics):
+                self._overrides[statement.name.text].append(statement)
+                self._idle_overrides[statement] = None
+
+    def compile(self, statements: Sequence[s.Statement], phase: str = "") -> Logic:
+        logic = Logic()
+        for clause in self._clauses(statements):
+            for head in clause.heads:
+                if not self._overridden(head.name.text, clause):
+                    self._check_derivable(head.name)
+                    logic.rules += self._rules(head, clause, phase)
+        for clause in (*self._tables(statements), *self._decisions(statements, phase)):
+            logic.rules += self._rules(clause.heads[0], clause, phase)
+        for statement in statements:
+            if isinstance(statement, s.Veto):
+                self._check_derivable(statement.pattern.name)
+                logic.vetoes += self._vetoes(statement)
+        return logic
+
+    def warn_of_idle_overrides(self) -> None:
+        for override in self._idle_overrides:
+            message = f"this overrides nothing: no file imported here has a rule for '{override.name.text}'"
+            self._diagnostics.warn(override.span, message)
+
+    def _overridden(self, relation: str, statement: s.Statement) -> bool:
+        overrides = [each for each in self._overrides.get(relation, ()) if self._files.overrides(each, statement)]
+        for override in overrides:
+            self._idle_overrides.pop(override, None)
+        return bool(overrides)
+
+    def _check_derivable(self, name: s.Word) -> None:
+        relation = self._scope.relation(name, self._diagnostics)
+        replaced_table = relation and relation.role is s.Role.TABLE and name.text in self._overrides
+        if relation and relation.role in NOT_DERIVED and not replaced_table:
+            self._diagnostics.error(name.span, f"'{name.text}' {NOT_DERIVED[relation.role]}")
+
+    @staticmethod
+    def _clauses(statements: Sequence[s.Statement]) -> Iterator[s.Clause]:
+        for statement in statements:
+            if isinstance(statement, s.Clause):
+                yield statement
+            elif isinstance(statement, s.Facts):
+                for row in statement.grid:
+                    yield fact(statement.name, row, row[0].span._replace(end=row[-1].span.end))
+
+    def _tables(self, statements: Sequence[s.Statement]) -> Iterator[s.Clause]:
+        tables: dict[str, list[s.Declaration | s.OverrideCell | s.OverrideCells]] = defaultdict(list)
+        for each in statements:
+            if isinstance(each, s.Declaration) and each.role is not s.Role.TABLE:
+                continue
+            if isinstance(each, s.Declaration | s.OverrideCell | s.OverrideCells):
+                relation = self._scope.relation(each.name, self._diagnostics)
+                if relation and relation.role is not s.Role.TABLE:
+                    self._diagnostics.error(each.name.span, f"'{relation.name}' is not a table, so it has no cells")
+                elif relation and not self._overridden(relation.name, each):
+                    tables[relation.name].append(each)
+        for name, parts in tables.items():
+            yield from table_facts(self._scope.relations[name], parts, self._diagnostics)
+
+    def _decisions(self, statements: Sequence[s.Statement], phase: str) -> Iterator[s.Clause]:
+        lists: dict[str, list[s.Decision]] = defaultdict(list)
+        for each in statements:
+            if isinstance(each, s.Decision) and not self._overridden(each.head.name.text, each):
+                self._check_derivable(each.head.name)
+                lists[each.head.name.text].append(each)
+        order = {file.source: -i for i, file in enumerate(self._files.files)}
+        for name, decisions in lists.items():
+            if relation := self._scope.relations.get(name):
+                decisions.sort(key=lambda decision: order[decision.span.source])
+                yield from decision_rules(relation, decisions, phase, self._scope, self._diagnostics)
+
+    def _rules(self, head: s.Call, clause: s.Clause, phase: str) -> list[p.Rule]:
+        errors = self._diagnostics.errors
+        rules = list(self._lowering.rules(head, clause.body, clause.span))
+        whole = errors == self._diagnostics.errors
+        for rule in rules:
+            rule.in_phase = bool(phase)
+            if whole:
+                self._check(rule, clause)
+            else:
+                Inference(self._scope, self._diagnostics).body(rule.body)
+        return rules
+
+    def _check(self, rule: p.Rule, clause: s.Clause) -> None:
+        check_safety(rule.body, p.variables_in(rule.head.arguments), (), self._diagnostics)
+        Inference(self._scope, self._diagnostics).rule(rule)
+        if self._scope.relations[rule.head.relation].role is not s.Role.ACTION:
+            return
+        variables = [variable.name for literal in rule.body for variable in p.variables_of(literal)]
+        rule.reason = self._scope.template(clause.doc, clause.span, variables, self._diagnostics)
+        roles = (self._scope.relations[each.relation].role for each in rule.body if isinstance(each, p.Atom))
+        if not rule.in_phase and s.Role.ACTION not in roles:
+            message = "an action is derived in a phase: .pass NAME { .phase NAME { ... } }"
+            self._diagnostics.error(rule.head.span, message)
+
+    def _vetoes(self, veto: s.Veto) -> Iterator[p.Rule]:
+        for conjunction in self._lowering.alternatives(veto.body):
+            errors = self._diagnostics.errors
+            pattern, body = self._lowering.pattern(veto.pattern, conjunction)
+            if pattern and errors == self._diagnostics.errors:
+                check_safety(body, (), p.variables_in(pattern.arguments), self._diagnostics)
+                inference = Inference(self._scope, self._diagnostics)
+                inference.body(body, [pattern])
+                yield p.Rule(pattern, body, veto.span, inference.types)

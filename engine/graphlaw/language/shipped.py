@@ -1,0 +1,26 @@
+"""The rule files that come with graphlaw."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+
+import graphlaw.rules
+from graphlaw.errors import GraphlawError, did_you_mean
+
+RULES = Path(graphlaw.rules.__file__).parent
+POLICIES = ("safe", "ge2020", "ge2026")
+DEFAULT_POLICY = POLICIES[0]
+
+
+def policy_path(policy: str | PathLike[str]) -> Path:
+    """The file of a shipped policy, given its name, or else the path as it is."""
+    if policy in POLICIES:
+        return RULES / f"{policy}.dl"
+    path = Path(policy)
+    if path.exists():
+        return path
+    if (RULES / path).is_file():
+        return RULES / path
+    hint = did_you_mean(path.stem, POLICIES) or f"; the shipped ones are {', '.join(POLICIES)}"
+    raise GraphlawError(f"{policy}: there is no such policy or file{hint}")

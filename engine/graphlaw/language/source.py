@@ -1,0 +1,126 @@
+"""Rule text, places in it, and what is wrong there."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from graphlaw.errors import GraphlawError
+
+MAX_FILE_BYTES = 16 << 20
+EXCERPT_WIDTH = 160
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    path: str
+    """The file, or a stand-in such as `<query>`."""
+    text: str
+
+    @classmethod
+    def read(cls, path: Path) -> Source:
+        try:
+            with path.open(encoding="utf-8-sig") as file:
+                text = file.read(MAX_FILE_BYTES + 1)
+        except OSError as error:
+            raise GraphlawError(f"{path}: {error.strerror}") from error
+        except UnicodeDecodeError as error:
+            raise GraphlawError(f"{path}: byte {error.start} is not UTF-8; save the file as UTF-8 text") from error
+        if len(text) > MAX_FILE_BYTES:
+            raise GraphlawError(f"{path}: a rule file may hold at most {MAX_FILE_BYTES >> 20} MiB")
+        return cls(str(path), text)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def locate(self, offset: int) -> tuple[int, int]:
+        """The line and column, both from 1."""
+        line = bisect_right(self.line_starts, offset)
+        return line, offset - self.line_starts[line - 1] + 1
+
+    def line(self, number: int) -> str:
+        starts = self.line_starts
+        return self.text[starts[number - 1] : starts[number] - 1 if number < len(starts) else None]
+
+
+class Span(NamedTuple):
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.locate(self.start)[0]
+
+    @property
+    def citation(self) -> str:
+        """As rules are cited in results: `file.dl:LINE`."""
+        return f"{PurePath(self.source.path).name}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    span: Span
+    message: str
+    severity: str = "error"
+
+    def __str__(self) -> str:
+        source = self.span.source
+        line, column = source.locate(self.span.start)
+        skipped = max(0, column - EXCERPT_WIDTH // 2)
+        excerpt = source.line(line)[skipped : skipped + EXCERPT_WIDTH]
+        indent = re.sub(r"[^\t]", " ", excerpt[: column - 1 - skipped])
+        carets = "^" * max(1, min(self.span.end - self.span.start, len(excerpt) - len(indent)))
+        return f"{source.path}:{line}:{column}: {self.severity}: {self.message}\n    {excerpt}\n    {indent}{carets}"
+
+
+class Diagnostics:
+    """Collects what every stage finds, so that one run reports it all. Of two errors on one span, the later stays."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[Span, str], Diagnostic] = {}
+        self.unreadable: set[str] = set()
+        """Words in statements that did not parse. These may have been declared there, so their use is no error."""
+        self.missing_import = False
+        self.errors = 0
+
+    def error(self, span: Span, message: str) -> None:
+        self.errors += 1
+        self._found[span, "error"] = Diagnostic(span, message)
+
+    def warn(self, span: Span, message: str) -> None:
+        self._found[span, "warning"] = Diagnostic(span, message, "warning")
+
+    def undeclared(self, span: Span, name: str, message: str) -> None:
+        if name in self.unreadable or self.missing_import:
+            self.errors += 1
+        else:
+            self.error(span, message)
+
+    def sorted(self) -> list[Diagnostic]:
+        return sorted(self._found.values(), key=lambda found: (found.span.source.path, found.span.start))
+
+    def raise_errors(self) -> None:
+        if self.errors:
+            raise RuleError(found for found in self.sorted() if found.severity == "error")
+
+
+class RuleError(GraphlawError):
+    """Rule text that cannot be run."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = tuple(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))

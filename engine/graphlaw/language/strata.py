@@ -1,0 +1,77 @@
+"""Orders relations so that each is complete before anything negates, aggregates or computes from it."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from graphlaw.language import program as p
+from graphlaw.language.source import Diagnostics, Span
+from graphlaw.language.syntax import Role
+
+Needs = Mapping[str, Sequence[str]]
+
+
+def stratify(relations: Mapping[str, p.Relation], rules: Iterable[p.Rule], diagnostics: Diagnostics) -> p.Program:
+    by_head: dict[str, list[p.Rule]] = {name: [] for name in relations}
+    reads = {name: dict.fromkeys(relation.operands) for name, relation in relations.items()}
+    complete = [(name, operand, relation.span) for name, relation in relations.items() for operand in relation.operands]
+    for rule in rules:
+        by_head[rule.head.relation].append(rule)
+        for literal, nested in p.walk(rule.body):
+            if isinstance(literal, p.Atom):
+                reads[rule.head.relation][literal.relation] = None
+                if nested:
+                    complete.append((rule.head.relation, literal.relation, literal.span))
+    needs = {name: tuple(read) for name, read in reads.items()}
+    strata = {name: component for component in _components(needs) for name in component}
+    reported = set()
+    for reader, read, span in complete:
+        if strata[reader] is strata[read] and strata[read] not in reported:
+            reported.add(strata[read])
+            _report_cycle([relations[name] for name in (reader, *_path(read, reader, needs))], span, diagnostics)
+    return p.Program(relations, {name: tuple(found) for name, found in by_head.items()}, needs, strata)
+
+
+def _report_cycle(cycle: list[p.Relation], span: Span, diagnostics: Diagnostics) -> None:
+    names = [each.doc if each.role is Role.INTERNAL else each.name for each in cycle]
+    steps = " -> ".join([names[0], f"!{names[1]}", *names[2:]])
+    diagnostics.error(span, f"'{names[0]}' depends on itself through a negation or an aggregate: {steps}")
+
+
+def _path(start: str, goal: str, needs: Needs) -> list[str]:
+    paths = {start: [start]}
+    queue = deque([start])
+    while goal not in paths:
+        name = queue.popleft()
+        for needed in needs[name]:
+            if needed not in paths:
+                paths[needed] = [*paths[name], needed]
+                queue.append(needed)
+    return paths[goal]
+
+
+def _components(needs: Needs) -> Iterator[tuple[str, ...]]:
+    """The strongly connected components, each after those that it needs (Tarjan's algorithm, without recursion)."""
+    low: dict[str, int] = {}
+    stack: list[str] = []
+    finished = len(needs)
+    for root in needs:
+        if root in low:
+            continue
+        low[root] = 0
+        stack.append(root)
+        trail = [(root, 0, iter(needs[root]))]
+        while trail:
+            name, height, rest = trail[-1]
+            if (following := next((each for each in rest if each not in low), None)) is not None:
+                low[following] = len(stack)
+                trail.append((following, len(stack), iter(needs[following])))
+                stack.append(following)
+                continue
+            trail.pop()
+            low[name] = min([height, *(low[each] for each in needs[name])])
+            if low[name] == height:
+                yield tuple(stack[height:])
+                low.update(dict.fromkeys(stack[height:], finished))
+                del stack[height:]
