@@ -48,8 +48,9 @@ def archive(members):
         gzip.compress(TEXT[:100]) + gzip.compress(TEXT[100:]),
         archive({"._dump.txt": b"metadata", "dump.txt": TEXT}),
         BOM_UTF8 + BRANCHING.replace("\n", " // note\r\n").encode(),
+        BRANCHING.replace("\n", "\r"),
     ],
-    ids=["bom", "crlf", "one line", "angles", "comment", "large", "gzip in parts", "tar", "notation"],
+    ids=["bom", "crlf", "one line", "angles", "comment", "large", "gzip in parts", "tar", "notation", "notation cr"],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
     assert to_model(loads(content)) == MODEL

@@ -130,7 +130,7 @@ def test_a_bare_graph_stays_bare_unless_a_model_is_asked_for():
 
 
 def test_a_rewrite_regenerates_only_what_it_made_stale():
-    graph = loads(ODD_MODEL)
+    graph = from_model(odd_model())
     no_nodes = np.zeros(0, np.int32)
     rewritten = replace(
         graph,

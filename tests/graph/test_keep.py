@@ -1,6 +1,7 @@
 import pytest
 
 from graphlaw.graph import dumps, loads
+from graphlaw.graph.hints import name_hint
 from graphlaw.graph.notation import to_notation
 from support.graphs import node_names, refusal
 
@@ -41,3 +42,9 @@ def test_a_name_with_a_colon_is_first_taken_as_a_node():
 def test_an_unknown_name_gets_a_hint():
     assert refusal(STEPS, keep=["trian:0"]).endswith("no node 'trian:0' to keep; did you mean 'train'?")
     assert "lies in a subgraph" in refusal(STEPS, keep=["deep"])
+
+
+@pytest.mark.parametrize("word", ["layer4321/weigths", "kayer4321/weights"])
+def test_a_hint_is_found_among_many_names(word):
+    names = [f"layer{number}/weights" for number in range(20_000)]
+    assert name_hint(word, names) == "; did you mean 'layer4321/weights'?"

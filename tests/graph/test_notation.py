@@ -90,6 +90,10 @@ def test_a_statement_goes_on_in_brackets_and_after_a_comma():
     assert to_model(loads(spread)) == to_model(loads("a=Data();b=Op(a,a)with i=[1],j=2"))
 
 
+def test_the_root_can_be_named():
+    assert loads("graph step; x = Data()").shell.graph[0].name == "step"
+
+
 def test_keywords_can_name_nodes():
     assert node_names(loads("after = Data(); with = Relu(after) after after")) == ["after", "with"]
 

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from graphlaw.errors import GraphlawError, did_you_mean
+from graphlaw.errors import GraphlawError
 from graphlaw.graph import wire
 from graphlaw.graph.cycles import describe_cycle, find_cycle
+from graphlaw.graph.hints import name_hint
 from graphlaw.graph.model import Controls, Counts, Edges, Graph, Ids, Origin, Subgraphs
 from graphlaw.graph.ops import Ops
 from graphlaw.graph.protos import damaged
@@ -186,7 +187,7 @@ class _Builder:
         rows = array("i")
         for node, branch, name in self.calls:
             if name not in numbers:
-                hint = did_you_mean(name, numbers) or "; is the file truncated?"
+                hint = name_hint(name, numbers) or "; is the file truncated?"
                 raise self._refusal(node, f"names the subgraph {name!r}, which is missing{hint}")
             if numbers[name] in (0, self.graph_of[node]):
                 raise self._refusal(node, f"makes the graph {name!r} contain itself")
@@ -219,7 +220,7 @@ class _Builder:
 
 
 def _absent(name: str, numbers: dict[str, int]) -> str:
-    return f"which is not a node of that graph{did_you_mean(name, numbers)}"
+    return f"which is not a node of that graph{name_hint(name, numbers)}"
 
 
 def _columns(rows: Sequence[int], width: int) -> list[Ids]:

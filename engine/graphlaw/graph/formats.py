@@ -55,8 +55,8 @@ def read(data: bytes, path: str) -> Reading:
 
 def _text_reader(head: bytes, path: str) -> str | None:
     tokens = (token for match in _TOKEN.finditer(head) if not (token := match[0]).startswith((b"#", b"//")))
-    first = list(islice(tokens, 4))
-    if first[1:2] == [b"="] or (first[:1] == [b"graph"] and first[3:] == [b"="]):
+    first = list(islice(tokens, 5))
+    if first[1:2] == [b"="] or (first[:1] == [b"graph"] and b"=" in first[3:]):
         return "notation:read"
     for field in _top_level_fields(head):
         if name := _READER_BY_TEXT_FIELD.get(field):

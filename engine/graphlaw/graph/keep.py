@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphlaw.errors import GraphlawError, did_you_mean
+from graphlaw.errors import GraphlawError
 from graphlaw.graph.cycles import adjacency, dependencies
+from graphlaw.graph.hints import name_hint
 from graphlaw.graph.model import Controls, Edges, Graph, Mask, Subgraphs
 
 
@@ -42,7 +43,7 @@ def _find(name: str, in_root: dict[str, int], graph: Graph) -> int:
             return in_root[candidate]
     if bare in graph.names:
         raise GraphlawError(f"{graph.origin.path}: cannot keep {name!r}, which lies in a subgraph; name its owner")
-    raise GraphlawError(f"{graph.origin.path}: there is no node {name!r} to keep{did_you_mean(bare, in_root)}")
+    raise GraphlawError(f"{graph.origin.path}: there is no node {name!r} to keep{name_hint(bare, in_root)}")
 
 
 def _needed(graph: Graph, goals: list[int]) -> Mask:

@@ -31,7 +31,7 @@ def to_text(graph: Graph, *, bare: bool = False) -> bytes:
         text = decode_to_text(GraphDef, b"".join(next(_graphs(graph))))
     else:
         text = decode_to_text(ModelDef, to_bytes(graph))
-    if unknown := re.search(rb"\n *(\d+)", text):
+    if unknown := re.search(rb"\n *+(\d+)", text):
         raise GraphlawError(
             f"{graph.origin.path}: field number {int(unknown[1])} is newer than graphlaw's schema, so text "
             "cannot hold it; save the graph as .air"

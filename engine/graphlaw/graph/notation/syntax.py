@@ -144,7 +144,7 @@ class _LineJoiner(PostLex):
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
         depth, joining = 0, False
         for token in stream:
-            if token.type == "_END" and (joining or (depth and token == "\n")):
+            if token.type == "_END" and (joining or (depth and token != ";")):
                 continue
             depth += (token in ("(", "[", "<")) - (token in (")", "]", ">"))
             joining = token == "," or token.type == "_END"
