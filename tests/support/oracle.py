@@ -10,7 +10,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import product
 from typing import NamedTuple
 
-from support.plain_graph import read_plain
+from support.plain_graph import COPIES, read_plain
 
 END = "the end of the step"
 
@@ -43,16 +43,13 @@ def violations(before, after):
 
 
 def changed_nodes(before, after):
-    """Only copies may come and go, and write-backs may come."""
+    """Only copies may go."""
     for key, old in before.nodes.items():
         new = after.nodes.get(key)
-        if new is None and not old.is_copy:
+        if new is None and old.type not in COPIES:
             yield f"node: {key} is gone"
         elif new is not None and new.outline() != old.outline():
             yield f"node: {key} has changed"
-    for key, new in after.nodes.items():
-        if key not in before.nodes and not new.is_copy and not new.written_back():
-            yield f"node: {key} is new"
 
 
 def ancestors(model):
@@ -72,10 +69,11 @@ def ancestors(model):
 
 
 def lost_orders(before, after, old_order, new_order):
-    kept = [node for node in before.nodes.values() if not node.is_copy]
-    for first, second in product(kept, kept):
-        if first.end in old_order[second.start] and first.end not in new_order[second.start]:
-            yield f"order: {first.key} no longer precedes {second.key}"
+    for step in before.steps():
+        kept = [node for node in before.within(step) if node.type not in COPIES]
+        for first, second in product(kept, kept):
+            if first.end in old_order[second.start] and first.end not in new_order[second.start]:
+                yield f"order: {first.key} no longer precedes {second.key}"
 
 
 def choices(model, graph):

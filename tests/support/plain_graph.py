@@ -112,6 +112,13 @@ class Plain:
         """The graphs that are judged on their own: the root, and the subgraphs of loops."""
         return [self.root] + [graph for node in self.nodes.values() if node.is_loop for graph in node.subgraphs]
 
+    def within(self, graph):
+        """The nodes of that graph, and of the branches and calls below it."""
+        for node in self.graphs[graph]:
+            yield node
+            for inner in [] if node.is_loop else node.subgraphs:
+                yield from self.within(inner)
+
     def result(self, graph, out):
         """The (producer, output) that a subgraph returns as that output of its owner, if any."""
         for node in self.graphs[graph]:
