@@ -1,0 +1,49 @@
+"""The `graphlaw` command. Each subcommand has a module of its own, which is imported only when it runs."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from graphlaw.cli.terminal import warn
+from graphlaw.errors import GraphlawError
+
+COMMANDS = (
+    "optimize",
+    "check",
+    "verify",
+    "query",
+    "info",
+    "convert",
+    "policies",
+)
+UNUSABLE = 2
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GraphlawError as error:
+            warn(*str(error).split("\n"))
+            ctx.exit(UNUSABLE)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="graphlaw")
+def main() -> None:
+    """Find and repair memory conflicts in Ascend GraphEngine graphs, by Datalog rules.
+
+    Exit status: 0 fine; 1 an error was found; 2 the input or the arguments cannot be used.
+    """

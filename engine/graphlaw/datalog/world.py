@@ -21,6 +21,7 @@ class World(Protocol):
         """The rows of an `.input` relation, each once, or None if the host has no such relation.
 
         For `.input r(by=column)`, only the rows with one of `keys` in that column; None asks for all.
+        A relation without columns is given as one column of any values, which is empty if it does not hold.
         """
 
     def test(self, builtin: str, arguments: Sequence[Column]) -> NDArray[np.bool_]:

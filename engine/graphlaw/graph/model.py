@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +61,12 @@ class Origin:
     """What the reader chose, and what the format leaves unknown."""
 
 
+class Memo(dict[object, Any]):
+    def __reduce__(self) -> tuple[type[Memo], tuple[()]]:
+        """A copy starts empty."""
+        return Memo, ()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
     """A root graph and all its subgraphs. Immutable: a rewrite makes a new Graph that shares the untouched ops.
@@ -88,3 +95,8 @@ class Graph:
     edges: Edges
     controls: Controls
     subgraphs: Subgraphs
+
+    @cached_property
+    def memo(self) -> Memo:
+        """For other layers to keep what they have worked out, for as long as the graph lives."""
+        return Memo()

@@ -12,11 +12,10 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-import graphlaw.grammar
 from graphlaw.errors import GraphlawError
 from graphlaw.files import replacing
 from graphlaw.language.policy import Policy
-from graphlaw.language.shipped import RULES, policy_path
+from graphlaw.language.shipped import GRAMMAR, RULES, policy_path
 from graphlaw.language.source import Source
 
 PolicyName = str | os.PathLike[str]
@@ -27,7 +26,9 @@ def load_policy(*names: PolicyName) -> Policy:
     roots = [Source.read(policy_path(name)) for name in names]
     slot = _slot(tuple((str(Path(root.path).absolute()), root.path, root.text) for root in roots))
     if not slot or not _is_current(slot[0]):
-        slot[:] = [_from_disk(roots) if all(Path(root.path).is_relative_to(RULES) for root in roots) else _compile(roots)]
+        slot[:] = [
+            _from_disk(roots) if all(Path(root.path).is_relative_to(RULES) for root in roots) else _compile(roots)
+        ]
     return slot[0]
 
 
@@ -55,7 +56,7 @@ def _from_disk(roots: Sequence[Source]) -> Policy:
     """The file is named after the roots, and holds the version of the compiler that wrote it."""
     name = hashlib.sha256("\n".join(root.path for root in roots).encode()).hexdigest()[:32]
     path = user_cache_path("graphlaw") / f"{name}.pickle"
-    code = sorted([*Path(__file__).parent.glob("*.py"), *Path(graphlaw.grammar.__file__).parent.glob("*.lark")])
+    code = [GRAMMAR, *sorted(Path(__file__).parent.glob("*.py"))]
     version = hashlib.sha256(b"".join(file.read_bytes() for file in code)).digest()
     with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), path.open("rb") as file:
         if file.read(len(version)) == version:

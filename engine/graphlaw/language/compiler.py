@@ -93,7 +93,7 @@ def _description(blocks: Sequence[s.Statement]) -> str:
 
 
 def compile_query(text: str, policy: Policy) -> Query:
-    """Compiles a rule body. Its columns are the variables that every alternative has, but for those starting with `_`."""
+    """Compiles a rule body. Its columns are the variables of every alternative that do not start with `_`."""
     condition = parse_query(Source("<query>", text))
     diagnostics = Diagnostics()
     lowering = Lowering(policy.scope, diagnostics)

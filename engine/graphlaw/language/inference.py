@@ -64,7 +64,7 @@ class Inference:
             types = [self._type(option) or SYMBOL for option in literal.options]
             members = tuple(member for type_ in types for member in type_.members)
             enum = Type(" or ".join(members), SYMBOL.base, frozenset(members), members)
-            self.types[literal.variable.name] = enum if len(members) == len(types) else Type(*[types[0].base] * 2)
+            self.types[literal.variable.name] = enum if len(members) == len(types) else types[0].widest
         for option in literal.options:
             self._expect(option, self.types[literal.variable.name])
 
@@ -91,7 +91,7 @@ class Inference:
                 rest = tuple(member for member in type_.members if member != other.value)
                 self.types[known.name] = Type(type_.name, type_.base, type_.parts, rest)
         else:
-            self._expect(other, Type(type_.base, type_.base))
+            self._expect(other, type_.widest)
             compare.on_text = compare.operator != "!=" and type_.base == SYMBOL.base
             if compare.operator != "!=" and type_.is_opaque:
                 self._diagnostics.error(compare.span, f"values of {type_.base} have no order")

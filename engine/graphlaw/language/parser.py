@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from importlib.resources import files
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from graphlaw.errors import did_you_mean
 from graphlaw.language import syntax as s
 from graphlaw.language.builder import Builder, Malformed, flatten
+from graphlaw.language.shipped import GRAMMAR
 from graphlaw.language.source import Diagnostic, RuleError, Source, Span
 
 MAX_SYNTAX_ERRORS = 20
@@ -56,7 +56,7 @@ def parse_query(source: Source) -> s.Condition:
 
 
 def _grammar() -> str:
-    return files("graphlaw.grammar").joinpath("rules.lark").read_text(encoding="utf-8")
+    return GRAMMAR.read_text(encoding="utf-8")
 
 
 @lru_cache(maxsize=256)
@@ -131,7 +131,7 @@ def _explain(error: UnexpectedInput, source: Source) -> Diagnostic:
 def _expected(error: UnexpectedInput) -> str:
     """Names the likeliest of the tokens that could come next: after a value, the operators go without saying."""
     assert isinstance(error, UnexpectedToken | UnexpectedCharacters)
-    names = set(error.interactive_parser.accepts()) if error.interactive_parser else set()
+    names = set(error.interactive_parser.accepts())  # type: ignore[no-untyped-call]
     if {"NUMBER", "LPAR"} <= names:
         return "a condition" if "BANG" in names else "a value"
     if "VETO" in names:

@@ -61,5 +61,7 @@ def _arrange(blocks: list[Block], diagnostics: Diagnostics) -> dict[str, list[Bl
 
 def _known(name: s.Word, known: Collection[str], what: str, diagnostics: Diagnostics) -> bool:
     if name.text not in known:
-        diagnostics.undeclared(name.span, name.text, f"there is no {what} '{name.text}'{did_you_mean(name.text, known)}")
+        diagnostics.undeclared(
+            name.span, name.text, f"there is no {what} '{name.text}'{did_you_mean(name.text, known)}"
+        )
     return name.text in known

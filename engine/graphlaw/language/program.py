@@ -195,3 +195,9 @@ def binds(literal: Literal, bound: Container[str]) -> tuple[Var, ...] | None:
                 return (target,)
     needed = literal.outer if isinstance(literal, Aggregation) else variables_of(literal)
     return variables_of(literal) if all(variable.name in bound for variable in needed) else None
+
+
+def variables_in_text(template: Template) -> Iterator[str]:
+    for part in template:
+        if not isinstance(part, str):
+            yield from part.variables if isinstance(part, Listing) else [part.variable]

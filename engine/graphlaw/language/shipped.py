@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from importlib.resources import files
 from os import PathLike
 from pathlib import Path
 
-import graphlaw.rules
 from graphlaw.errors import GraphlawError, did_you_mean
 
-RULES = Path(graphlaw.rules.__file__).parent
+RULES = Path(str(files("graphlaw.rules")))
+GRAMMAR = Path(str(files("graphlaw.grammar"))) / "rules.lark"
 POLICIES = ("safe", "ge2020", "ge2026")
 DEFAULT_POLICY = POLICIES[0]
 
@@ -24,3 +25,7 @@ def policy_path(policy: str | PathLike[str]) -> Path:
         return RULES / path
     hint = did_you_mean(path.stem, POLICIES) or f"; the shipped ones are {', '.join(POLICIES)}"
     raise GraphlawError(f"{policy}: there is no such policy or file{hint}")
+
+
+def audits() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((RULES / "audits").glob("*.dl"))}

@@ -122,5 +122,9 @@ class RuleError(GraphlawError):
         self.diagnostics = tuple(diagnostics)
         super().__init__(self.diagnostics)
 
+    @classmethod
+    def at(cls, span: Span, message: str) -> RuleError:
+        return cls([Diagnostic(span, message)])
+
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))

@@ -15,7 +15,9 @@ Row = tuple[s.Cell, ...]
 
 
 def table_facts(
-    relation: p.Relation, statements: Iterable[s.Declaration | s.OverrideCell | s.OverrideCells], diagnostics: Diagnostics
+    relation: p.Relation,
+    statements: Iterable[s.Declaration | s.OverrideCell | s.OverrideCells],
+    diagnostics: Diagnostics,
 ) -> list[s.Clause]:
     """One fact for each cell, placed where its value is written. A later statement's cell replaces an earlier one's."""
     keys = [column.type for column in relation.columns[:-1]]
@@ -26,7 +28,9 @@ def table_facts(
     cells: dict[tuple[object, ...], Row] = {}
     for statement in statements:
         written: dict[tuple[object, ...], Row] = {}
-        for row in [statement.row] if isinstance(statement, s.OverrideCell) else _rows(statement.grid, keys, diagnostics):
+        for row in (
+            [statement.row] if isinstance(statement, s.OverrideCell) else _rows(statement.grid, keys, diagnostics)
+        ):
             for options in product(*(cell.options if isinstance(cell, s.Choice) else [cell] for cell in row[:-1])):
                 key = tuple(each.text if isinstance(each, s.Word) else each.value for each in options)
                 if key in written:

@@ -25,6 +25,10 @@ class Type:
     def is_opaque(self) -> bool:
         return self.base not in ("number", "symbol")
 
+    @property
+    def widest(self) -> Type:
+        return Type(self.base, self.base)
+
     def meet(self, other: Type) -> Type | None:
         """The values that both have, or None if there is none."""
         if self.base != other.base:

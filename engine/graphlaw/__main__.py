@@ -1,0 +1,3 @@
+from graphlaw.cli import main
+
+main(prog_name="graphlaw")

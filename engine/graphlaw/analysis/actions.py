@@ -1,0 +1,128 @@
+"""The actions of one phase: what they are, why, and their application."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from graphlaw import rewrite
+from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.findings import derivations, rules_of
+from graphlaw.analysis.naming import bind
+from graphlaw.datalog.given import Value
+from graphlaw.datalog.symbols import Row
+from graphlaw.errors import GraphlawError
+from graphlaw.graph import Graph
+from graphlaw.language.policy import Phase
+from graphlaw.language.program import Atom, Rule
+from graphlaw.language.syntax import Role
+
+
+class Stage(NamedTuple):
+    """One run of a phase, and the graph that it saw."""
+
+    pass_name: str
+    phase: Phase
+    graph: Graph
+
+    def __str__(self) -> str:
+        return f"{self.pass_name}.{self.phase.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    kind: str
+    """The name of the action, as it is declared."""
+    message: str
+    """What it does, and where."""
+    reason: str
+    bytes: int | None
+    """The memory that it adds, negative if it saves some; None if that is unknown or does not apply."""
+    nodes: tuple[str, ...]
+    """The nodes in its columns, then those that its reason names."""
+    source: str
+    """The rule that asked for it, as `file.dl:LINE`."""
+    phase: str
+    """As `pass.phase`."""
+    values: Mapping[str, Value] = field(hash=False)
+    """Its columns."""
+    row: Row = field(repr=False, compare=False)
+    """Internal: its columns as the database codes them."""
+    numbers: tuple[int, ...] = field(repr=False, compare=False)
+    """Internal: the number of each of `nodes`."""
+    stage: Stage = field(repr=False, compare=False)
+    """Internal: where it was derived."""
+
+
+def derive_actions(analysis: Analysis, stage: Stage) -> list[Action]:
+    """`analysis` is under the stage's phase."""
+    database, naming, phase = analysis.database, analysis.naming, str(stage)
+    sizes: dict[str, dict[Row, int]] = {"": {}}
+    actions = []
+    rules = [rule for rule in rules_of(database.program, Role.ACTION, in_phase=True) if not _is_detail(rule, analysis)]
+    for rule, row, variables in derivations(database, rules):
+        relation = database.program.relations[rule.head.relation]
+        if relation.bytes not in sizes:
+            sizes[relation.bytes] = {each[:-1]: each[-1] for each in database.table(relation.bytes)}
+        columns = bind(relation.columns, row)
+        explaining = {name: (code, rule.types[name]) for name, code in variables.items()}
+        mentioned = (*columns.values(), *explaining.values())
+        numbers = tuple(dict.fromkeys(number for item in mentioned for number in naming.nodes(*item)))
+        actions.append(
+            Action(
+                kind=relation.name,
+                message=naming.text(relation.message, columns),
+                reason=naming.text(rule.reason, explaining),
+                bytes=sizes[relation.bytes].get(row),
+                nodes=tuple(map(naming.node, numbers)),
+                source=rule.span.citation,
+                phase=phase,
+                values={name: naming.value(*item) for name, item in columns.items()},
+                row=row,
+                numbers=numbers,
+                stage=stage,
+            )
+        )
+    return actions
+
+
+def _is_detail(rule: Rule, analysis: Analysis) -> bool:
+    """A rule that follows from another action and gives no reason of its own is part of that action."""
+    relations = analysis.database.program.relations
+    roles = (relations[literal.relation].role for literal in rule.body if isinstance(literal, Atom))
+    return not rule.reason and Role.ACTION in roles
+
+
+def apply_actions(analysis: Analysis, stage: Stage, actions: Sequence[Action]) -> Graph:
+    relations, texts = analysis.database.program.relations, analysis.world.symbols.texts
+    edits: dict[str, list[tuple[Value, ...]]] = {}
+    for name in rewrite.ACTIONS:
+        if name in relations and (table := analysis.database.table(name)).size:
+            columns = (
+                [texts[code] for code in codes.tolist()] if column.type.base == "symbol" else codes.tolist()
+                for column, codes in zip(relations[name].columns, table.columns, strict=True)
+            )
+            edits[name] = sorted(zip(*columns, strict=True))
+    try:
+        return rewrite.apply(stage.graph, edits) if edits else stage.graph
+    except rewrite.Conflict as conflict:
+        sources = cite(_to_blame(analysis, conflict, actions) or actions)
+        raise GraphlawError(f"{stage.graph.origin.path}: phase {stage}: {conflict}; asked for by {sources}") from None
+
+
+def cite(actions: Sequence[Action]) -> str:
+    return ", ".join(dict.fromkeys(f"{action.kind} at {action.source}" for action in actions))
+
+
+def _to_blame(analysis: Analysis, conflict: rewrite.Conflict, actions: Sequence[Action]) -> list[Action]:
+    """For each culprit, the action that it is; or else the composite actions about the same nodes."""
+    blamed = []
+    for kind, row in conflict.culprits:
+        columns = analysis.database.program.relations[kind].columns
+        coded = tuple(analysis.world.symbols.code(value) if isinstance(value, str) else value for value in row)
+        nodes = {number for item in bind(columns, coded).values() for number in analysis.naming.nodes(*item)}
+        same = [action for action in actions if (action.kind, action.row) == (kind, coded)]
+        composite = (action for action in actions if action.kind not in rewrite.ACTIONS)
+        blamed += same or [action for action in composite if nodes.intersection(action.numbers[:1])]
+    return blamed

@@ -1,0 +1,81 @@
+"""One graph under one policy."""
+
+from __future__ import annotations
+
+import copy
+from functools import cached_property
+
+from graphlaw.analysis.findings import Finding, find, rules_of
+from graphlaw.analysis.inputs import Facts, Stores, given_tables
+from graphlaw.analysis.naming import Naming
+from graphlaw.analysis.world import GraphWorld
+from graphlaw.datalog.budget import Budget
+from graphlaw.datalog.database import Database, Settings
+from graphlaw.datalog.engines import database_class
+from graphlaw.datalog.given import GivenFacts
+from graphlaw.datalog.profile import Profile
+from graphlaw.graph import Graph
+from graphlaw.language.cache import PolicyName, load_policy
+from graphlaw.language.policy import Policy
+from graphlaw.language.program import Program
+from graphlaw.language.shipped import DEFAULT_POLICY
+from graphlaw.language.syntax import Role
+
+
+class Analysis:
+    """Keeps every fact, index and relation that it has worked out, so a further question costs only what is new.
+
+    It belongs to one thread at a time.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        policy: PolicyName | Policy = DEFAULT_POLICY,
+        *,
+        engine: str = "numpy",
+        kernel_stores: Stores | None = None,
+        facts: Facts | None = None,
+        budget: Budget | None = None,
+        profile: Profile | None = None,
+    ) -> None:
+        self.policy = policy if isinstance(policy, Policy) else load_policy(policy)
+        self.world = GraphWorld(graph)
+        self._backend = database_class(engine)
+        self._settings = Settings(budget or Budget(), profile)
+        self._given = given_tables(self.policy, self.world, kernel_stores or (), facts or {})
+        self.database = self._open()
+
+    @property
+    def graph(self) -> Graph:
+        return self.world.graph
+
+    @cached_property
+    def naming(self) -> Naming:
+        return Naming(self.world, self.database)
+
+    def check(self) -> list[Finding]:
+        return find(self.database, self.naming, rules_of(self.database.program, Role.FINDING, in_phase=False))
+
+    def under(self, program: Program, policy: Policy | None = None) -> Analysis:
+        """The same graph under a phase, or under a policy that extends this one, sharing what that leaves alone."""
+        variant = self._copy()
+        variant.policy = policy or self.policy
+        variant.database = self.database.under(program)
+        return variant
+
+    def of(self, rewritten: Graph) -> Analysis:
+        """The same policy on another version of the graph, where the same values have the same codes."""
+        successor = self._copy()
+        successor.world = GraphWorld(rewritten, self.world.symbols, self.world)
+        successor.database = successor._open()
+        return successor
+
+    def _open(self) -> Database:
+        world = GivenFacts(self._given, self.world.symbols, self.world)
+        return self._backend(self.policy.program, world, self._settings)
+
+    def _copy(self) -> Analysis:
+        twin = copy.copy(self)
+        vars(twin).pop("naming", None)
+        return twin

@@ -1,0 +1,77 @@
+"""What the rules report about a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from graphlaw.analysis.naming import Naming, bind
+from graphlaw.datalog.database import Database
+from graphlaw.datalog.given import Value
+from graphlaw.datalog.plan import head_task
+from graphlaw.datalog.symbols import Row
+from graphlaw.language import program as p
+from graphlaw.language.declarations import SEVERITIES
+from graphlaw.language.syntax import Role
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    """The name of the finding, as it is declared."""
+    severity: str
+    """`error`, `warning` or `note`."""
+    message: str
+    nodes: tuple[str, ...]
+    """The nodes in its columns, then those that its message lists."""
+    remedy: str
+    source: str
+    """The rule that derived it, as `file.dl:LINE`."""
+    values: Mapping[str, Value] = field(hash=False)
+    """Its columns."""
+    row: Row = field(default=(), repr=False, compare=False)
+    """Internal: its columns as the database codes them."""
+    numbers: tuple[int, ...] = field(default=(), repr=False, compare=False)
+    """Internal: the number of each of `nodes`."""
+
+
+def derivations(database: Database, rules: Iterable[p.Rule]) -> Iterator[tuple[p.Rule, Row, Mapping[str, int]]]:
+    """Each row that the rules derive, once: with the first rule that does, and the variables that its reason needs."""
+    seen: set[tuple[str, Row]] = set()
+    for rule in rules:
+        task, width = head_task(rule.body, (), rule.head.arguments), len(rule.head.arguments)
+        extra = sorted(set(p.variables_in_text(rule.reason)))
+        for solution in sorted(database.solve(task.body, (*task.outputs, *extra), rule.span)):
+            if (key := (rule.head.relation, solution[:width])) not in seen:
+                seen.add(key)
+                yield rule, solution[:width], dict(zip(extra, solution[width:], strict=True))
+
+
+def rules_of(program: p.Program, role: Role, *, in_phase: bool) -> list[p.Rule]:
+    relations = (name for name, relation in program.relations.items() if relation.role is role)
+    return [rule for name in relations for rule in program.rules.get(name, ()) if rule.in_phase == in_phase]
+
+
+def find(database: Database, naming: Naming, rules: Iterable[p.Rule]) -> list[Finding]:
+    """The findings that those rules derive, the gravest first."""
+    findings = []
+    for rule, row, _ in derivations(database, rules):
+        relation = database.program.relations[rule.head.relation]
+        bindings = bind(relation.columns, row)
+        listings = (part for part in relation.message if isinstance(part, p.Listing))
+        mentioned = (*bindings.values(), *(item for part in listings for item in naming.listed(part, bindings)))
+        numbers = tuple(dict.fromkeys(number for item in mentioned for number in naming.nodes(*item)))
+        findings.append(
+            Finding(
+                rule=relation.name,
+                severity="error" if relation.severity == "fatal" else relation.severity,
+                message=naming.text(relation.message, bindings),
+                nodes=tuple(map(naming.node, numbers)),
+                remedy=naming.text(relation.remedy, bindings),
+                source=rule.span.citation,
+                values={name: naming.value(*item) for name, item in bindings.items()},
+                row=row,
+                numbers=numbers,
+            )
+        )
+    return sorted(findings, key=lambda each: (SEVERITIES.index(each.severity), each.rule, each.message))

@@ -1,0 +1,87 @@
+"""Turns the database's integers back into names, text and messages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from graphlaw.analysis.world import GraphWorld
+from graphlaw.datalog.database import Database
+from graphlaw.datalog.given import Value
+from graphlaw.datalog.symbols import Row
+from graphlaw.datalog.table import Table
+from graphlaw.language import program as p
+from graphlaw.language.types import Type
+
+NODE, GRAPH = "Node", "Graph"
+MAX_LISTED = 12
+
+Bindings = Mapping[str, tuple[int, Type]]
+
+
+class Naming:
+    def __init__(self, world: GraphWorld, database: Database) -> None:
+        self._world = world
+        self._database = database
+        self.node = world.label
+        self._relations = database.program.relations
+        self._listings: dict[tuple[str, int], dict[Row, list[Row]]] = {}
+
+    def value(self, code: int, type_: Type) -> Value:
+        return self.decoder(type_)(code)
+
+    def decoder(self, type_: Type) -> Callable[[int], Value]:
+        if type_.base == "symbol":
+            return self._world.symbols.texts.__getitem__
+        return (lambda code: self._opaque(code, type_)) if type_.is_opaque else int
+
+    def rows(self, table: Table, columns: Sequence[p.Column]) -> list[tuple[Value, ...]]:
+        """Sorted, so that no result depends on how it was computed."""
+        if not columns:
+            return list(table)
+        decoded = (
+            map(self.decoder(each.type), codes.tolist()) for each, codes in zip(columns, table.columns, strict=True)
+        )
+        return sorted(zip(*decoded, strict=True))
+
+    def _opaque(self, code: int, type_: Type) -> str:
+        if code < 0:
+            name, arguments = self._world.symbols.constructed[~code]
+            columns = self._relations[name].columns
+            return f"{name}({', '.join(str(self.value(a, c.type)) for a, c in zip(arguments, columns, strict=False))})"
+        if type_.base == NODE:
+            return self.node(code)
+        return self._world.graph.shell.graph[code].name if type_.base == GRAPH else f"{type_.base}#{code}"
+
+    def nodes(self, code: int, type_: Type) -> Iterator[int]:
+        """The existing nodes that a value is, or is constructed from."""
+        if type_.is_opaque and code < 0:
+            name, arguments = self._world.symbols.constructed[~code]
+            for argument, column in zip(arguments, self._relations[name].columns, strict=False):
+                yield from self.nodes(argument, column.type)
+        elif type_.base == NODE:
+            yield code
+
+    def text(self, template: p.Template, bindings: Bindings) -> str:
+        return "".join([part if isinstance(part, str) else self._fill(part, bindings) for part in template])
+
+    def _fill(self, part: p.Placeholder | p.Listing, bindings: Bindings) -> str:
+        if isinstance(part, p.Placeholder):
+            return str(self.value(*bindings[part.variable]))
+        items = [str(self.value(*item)) for item in self.listed(part, bindings)]
+        if len(items) > MAX_LISTED:
+            items[MAX_LISTED // 2 : -MAX_LISTED // 2] = [f"({len(items) - MAX_LISTED} more)"]
+        return ", ".join(items)
+
+    def listed(self, listing: p.Listing, bindings: Bindings) -> list[tuple[int, Type]]:
+        given = len(listing.variables)
+        if (listing.relation, given) not in self._listings:
+            by_key = self._listings[listing.relation, given] = {}
+            for row in self._database.table(listing.relation):
+                by_key.setdefault(row[:given], []).append(row[given:])
+        rows = self._listings[listing.relation, given].get(tuple(bindings[name][0] for name in listing.variables), [])
+        types = [column.type for column in self._relations[listing.relation].columns[given:]]
+        return [(row[-1], types[-1]) for row in sorted(rows, key=lambda row: list(map(self.value, row, types)))]
+
+
+def bind(columns: Sequence[p.Column], row: Row) -> Bindings:
+    return {column.name: (code, column.type) for column, code in zip(columns, row, strict=True)}

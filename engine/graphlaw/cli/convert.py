@@ -1,0 +1,26 @@
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from graphlaw.cli import options
+from graphlaw.cli.options import Loader
+from graphlaw.cli.terminal import progress
+from graphlaw.graph import save
+
+
+@click.command()
+@options.graph_argument
+@click.option("-o", "--output", type=options.FILE, required=True, help="Where to write.")
+@options.loading
+def command(path: Path, output: Path, loader: Loader) -> None:
+    """Write any graph as a GE ModelDef.
+
+    The suffix chooses the form: .air and .pb are binary, .graph is the compact notation, and the rest is text.
+    """
+    with progress() as status:
+        status(f"reading {path}")
+        graph = loader.load_and_tell(path)
+        status(f"writing {output}")
+        save(graph, output, as_model=True)

@@ -1,0 +1,45 @@
+"""Results go to standard output, and everything else to standard error."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+import click
+
+UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(line: str) -> str:
+    """Escapes whatever could start a line, move the cursor or reorder text, since names come from users' files."""
+    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], line)
+
+
+def show(lines: Iterable[str]) -> None:
+    if text := "\n".join(map(printable, lines)):
+        click.echo(text)
+
+
+def show_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def warn(*lines: str) -> None:
+    for line in lines:
+        click.echo(printable(line), err=True)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], object]]:
+    """A spinner, with the latest text that it was given. It shows only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("") as status:
+        yield lambda text: status.update(Text(printable(text)))

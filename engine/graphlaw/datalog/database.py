@@ -1,0 +1,281 @@
+"""The relations of one program over one world, each evaluated when it is first needed."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from typing import Self
+
+from graphlaw.datalog.budget import Budget, blaming
+from graphlaw.datalog.fixpoint import Trigger, saturate
+from graphlaw.datalog.growing import Growing, select
+from graphlaw.datalog.joins import Operation, Rows, Source
+from graphlaw.datalog.plan import Reading, Step, Task, head_task, read
+from graphlaw.datalog.profile import Profile
+from graphlaw.datalog.table import UNIT, Selection, Table
+from graphlaw.datalog.values import Values
+from graphlaw.datalog.world import World
+from graphlaw.language import program as p
+from graphlaw.language.source import RuleError, Span
+
+MAX_LAZY_DEPTH = 24
+
+
+@dataclass(frozen=True)
+class Settings:
+    budget: Budget = field(default_factory=Budget)
+    profile: Profile | None = None
+
+
+class Solver(ABC):
+    """Solves one task, again and again if it is part of a recursion."""
+
+    @property
+    @abstractmethod
+    def steps(self) -> Sequence[Step]:
+        """In the order in which they last ran."""
+
+    @abstractmethod
+    def __call__(self, rows: Rows) -> Rows: ...
+
+
+class Database(ABC):
+    """Stratified and semi-naive. A back end supplies `solver`, which evaluates one rule body."""
+
+    def __init__(self, program: p.Program, world: World, settings: Settings, parent: Database | None = None) -> None:
+        self.program = program
+        self.world = world
+        self.settings = settings
+        self.values: Values = parent.values if parent else Values(world.symbols)
+        self._parent = parent
+        self._own = _differences(program, parent.program) if parent else program.relations.keys()
+        self._tables: dict[str, Table] = {}
+        self._inputs: dict[tuple[str, frozenset[str] | None], Table] = parent._inputs if parent else {}
+        self._growing: dict[str, Growing] = {}
+        self._depth = 0
+
+    @abstractmethod
+    def solver(self, task: Task) -> Solver: ...
+
+    def under(self, program: p.Program) -> Self:
+        """A database for a variant of the program, which shares every relation that the variant leaves alone."""
+        return type(self)(program, self.world, self.settings, self)
+
+    def table(self, relation: str) -> Table:
+        if relation not in self._tables:
+            if self._parent and relation not in self._own:
+                return self._parent.table(relation)
+            self._evaluate(relation)
+        return self._tables[relation]
+
+    def solve(self, body: p.Body, outputs: Sequence[str], span: Span, given: Mapping[str, int] | None = None) -> Table:
+        """The distinct values of some variables over all solutions of a body. `span` is blamed if it is over budget."""
+        seed = {tuple(given.values())} if given else UNIT
+        if self._cannot_hold(body):
+            return Table.of((), len(outputs))
+        with blaming(span):
+            rows = self.solver(Task(body, tuple(given or ()), tuple(outputs)))(seed)
+        return Table.of(rows, len(outputs)).distinct()
+
+    @property
+    def max_rows(self) -> int:
+        return self.settings.budget.max_rows(self._largest_input())
+
+    @property
+    def max_rounds(self) -> int:
+        return self.settings.budget.max_rounds(self._largest_input())
+
+    def _largest_input(self) -> int:
+        return max(map(len, self._inputs.values()), default=0)
+
+    # What a solver reads
+
+    def source(self, reading: Reading) -> Source:
+        return self.whole(reading.literal, reading.beside).select(self.selection(reading))
+
+    def selection(self, reading: Reading) -> Selection:
+        constants = tuple([(position, self.values.code(constant)) for position, constant in reading.constants])
+        return Selection(constants, reading.equal, reading.kept)
+
+    def whole(self, literal: p.Atom | p.OneOf, beside: p.Body) -> Source:
+        """All rows that a literal could match. Of a keyed input, only those with keys that its body allows are read."""
+        if isinstance(literal, p.OneOf):
+            return Table.of({(self.values.code(option),) for option in literal.options}, 1)
+        name = literal.relation
+        relation = self.program.relations[name]
+        if relation.input and "by" in relation.input and not self.program.rules[name]:
+            position = [column.name for column in relation.columns].index(relation.input["by"])
+            return self._input(relation, self._possible_texts(literal.arguments[position], beside))
+        return self._growing[name] if name in self._growing else self.table(name)
+
+    def _possible_texts(self, term: p.Term, body: p.Body) -> frozenset[str] | None:
+        if isinstance(term, p.Const):
+            return frozenset([str(term.value)])
+        for literal in body:
+            if isinstance(literal, p.OneOf) and literal.variable.name == term.name:
+                return frozenset(str(option.value) for option in literal.options)
+            if isinstance(literal, p.Atom) and self._is_listed(literal.relation):
+                for position, argument in enumerate(literal.arguments):
+                    if isinstance(argument, p.Var) and argument.name == term.name:
+                        return frozenset(
+                            self.world.symbols.texts[row[position]] for row in self.table(literal.relation)
+                        )
+        return None
+
+    def _is_listed(self, name: str) -> bool:
+        return not self.program.needs[name] and self.program.relations[name].input is None
+
+    def _cannot_hold(self, body: p.Body) -> bool:
+        """Stops at the first empty relation, so that the later ones need not be evaluated at all."""
+        atoms = (each for each in body if isinstance(each, p.Atom) and each.relation not in self._growing)
+        return any(not self.whole(atom, body).size for atom in atoms)
+
+    # Evaluation
+
+    def _evaluate(self, name: str) -> None:
+        stratum = self.program.strata[name]
+        self._depth += 1
+        try:
+            if self._depth == MAX_LAZY_DEPTH:
+                # Python's stack would not last much longer, so go bottom up from here.
+                for needed in self._below(name):
+                    self.table(needed)
+            if name in self.program.needs[name] or len(stratum) > 1:
+                self._tables.update(self._fixpoint(stratum))
+            else:
+                self._tables[name] = self._first_rows(name, ())
+        finally:
+            self._depth -= 1
+
+    def _below(self, name: str) -> list[str]:
+        """All that a relation's stratum depends on, in an order in which each needs only earlier ones."""
+        stratum = self.program.strata[name]
+        found, queue = set(stratum), list(stratum)
+        while queue:
+            new = {needed for needed in self.program.needs[queue.pop()] if needed not in self._tables} - found
+            found |= new
+            queue += new
+        return [
+            each for each in self.program.strata if each in found and each not in stratum and self.program.needs[each]
+        ]
+
+    def _first_rows(self, name: str, stratum: Collection[str]) -> Table:
+        """The rows that do not depend on the relation's own stratum."""
+        relation = self.program.relations[name]
+        facts = set()
+        parts: list[Rows] = [] if relation.input is None else [self._input(relation, None)]
+        if relation.algorithm:
+            parts.append(self._measured(relation.name, relation.span, lambda: self._computed(relation)))
+        for rule in self.program.rules[name]:
+            if not rule.body:
+                facts.add(tuple([self.values.code(term) for term in rule.head.arguments if isinstance(term, p.Const)]))
+            elif not (stratum and _recursive_atoms(rule, stratum)) and not self._cannot_hold(rule.body):
+                with blaming(rule.span, name):
+                    parts.append(self._runner(rule, _rule_task(rule))(UNIT))
+        return Table.union([*parts, facts], len(relation.columns)).distinct()
+
+    def _input(self, relation: p.Relation, keys: frozenset[str] | None) -> Table:
+        def extract() -> Table:
+            if (columns := self.world.facts(relation.name, keys)) is None:
+                raise RuleError.at(relation.span, f"nothing supplies facts for the input '{relation.name}'")
+            if not relation.columns:
+                return Table.of_columns((), is_set=True, size=len(columns[0]))
+            return Table.of_columns(columns, is_set=True)
+
+        if (relation.name, keys) not in self._inputs:
+            self._inputs[relation.name, keys] = self._measured(relation.name, relation.span, extract)
+        return self._inputs[relation.name, keys]
+
+    def _computed(self, relation: p.Relation) -> Table:
+        inputs = [self.table(operand).columns for operand in relation.operands]
+        columns = self.world.compute(relation.algorithm, inputs)
+        if len(columns) != len(relation.columns):
+            raise RuleError.at(relation.span, f"'{relation.algorithm}' gives {len(columns)} columns")
+        return Table.of_columns(columns, is_set=False).distinct()
+
+    def _measured(self, relation: str, span: Span, work: Callable[[], Table]) -> Table:
+        profile = self.settings.profile
+        return profile.measure(profile.cost(relation, span), work) if profile else work()
+
+    def _runner(self, rule: p.Rule, task: Task) -> Operation:
+        solver, profile = self.solver(task), self.settings.profile
+        if not profile:
+            return solver
+        cost = profile.cost(rule.head.relation, rule.span)
+
+        def run(rows: Rows) -> Rows:
+            result = profile.measure(cost, lambda: solver(rows))
+            cost.order = tuple(
+                each.literal.span.text for each in solver.steps if each.literal in rule.body and each.literal
+            )
+            return result
+
+        return run
+
+    def _fixpoint(self, stratum: tuple[str, ...]) -> dict[str, Table]:
+        known = {name: Growing(len(self.program.relations[name].columns)) for name in stratum}
+        first = {name: known[name].add(self._first_rows(name, stratum)) for name in stratum}
+        self._growing.update(known)
+        try:
+            if any(map(len, first.values())):
+                saturate(first, self._triggers(stratum), self)
+        finally:
+            for name in stratum:
+                del self._growing[name]
+        return {name: rows.table() for name, rows in known.items()}
+
+    def _triggers(self, stratum: tuple[str, ...]) -> dict[str, list[Trigger]]:
+        triggers: dict[str, list[Trigger]] = {name: [] for name in stratum}
+        for rule in (rule for name in stratum for rule in self.program.rules[name]):
+            atoms = _recursive_atoms(rule, stratum)
+            for atom in atoms if atoms and not self._cannot_hold(rule.body) else ():
+                reading, task = _delta_task(rule, atom)
+                run = self._runner(rule, task)
+                width, selection = len(atom.arguments), self.selection(reading)
+                if not selection.keeps_all(width):
+                    run = partial(_after_selecting, run, selection, width)
+                triggers[atom.relation].append(Trigger(rule, self._growing[rule.head.relation], run))
+        return triggers
+
+
+def _after_selecting(run: Operation, selection: Selection, width: int, rows: Rows) -> Rows:
+    selected = select(rows, selection, width)
+    return run(selected) if len(selected) else ()
+
+
+def _recursive_atoms(rule: p.Rule, stratum: Collection[str]) -> list[p.Atom]:
+    return [literal for literal in rule.body if isinstance(literal, p.Atom) and literal.relation in stratum]
+
+
+@lru_cache(maxsize=1 << 14)
+def _rule_task(rule: p.Rule) -> Task:
+    return head_task(rule.body, (), rule.head.arguments)
+
+
+@lru_cache(maxsize=1 << 14)
+def _delta_task(rule: p.Rule, atom: p.Atom) -> tuple[Reading, Task]:
+    """The rest of the rule, given rows of one atom."""
+    rest = tuple(literal for literal in rule.body if literal is not atom)
+    elsewhere = {variable.name for literal in (rule.head, *rest) for variable in p.variables_of(literal)}
+    reading = read(atom, (), elsewhere.__contains__)
+    return reading, head_task(rest, reading.variables, rule.head.arguments)
+
+
+@lru_cache(maxsize=256)
+def _differences(program: p.Program, base: p.Program) -> frozenset[str]:
+    """The relations that may have other rows under `program` than under `base`."""
+
+    def written(source: p.Program, name: str) -> list[tuple[str, int, str]]:
+        spans = (each.span for rule in source.rules[name] for each in (rule, *rule.body[-1:]))
+        return [(span.source.path, span.start, span.text) for span in spans]
+
+    different: set[str] = set()
+    for name, stratum in program.strata.items():
+        same = name in base.rules and (
+            program.rules[name] == base.rules[name] or written(program, name) == written(base, name)
+        )
+        if not same or not different.isdisjoint(program.needs[name]):
+            different.update(stratum)
+    return frozenset(different)

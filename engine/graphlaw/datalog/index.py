@@ -1,0 +1,71 @@
+"""Finds the rows of a table that have given values in some columns."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from graphlaw.datalog.keys import is_dense, narrow, pack, sort_with_order, starts_of_runs
+from graphlaw.datalog.symbols import Column
+
+
+class Index:
+    """The rows in key order, cut into buckets of equal keys. Bucket b is `order[offsets[b] : offsets[b + 1]]`.
+
+    Where keys are dense, a key is its own bucket number. Otherwise the number is its place in the sorted `keys`.
+    The last bucket is empty, and stands for every key that is absent.
+    """
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self.packing, keys = pack(columns)
+        size = self.packing.size
+        self.order: Column | None = None
+        """None if the rows are in key order already."""
+        if (keys[1:] < keys[:-1]).any():
+            keys, self.order = sort_with_order(keys, size)
+        starts = starts_of_runs(keys)
+        self.is_unique = bool(starts.all())
+        self.keys: Column | None = None
+        if is_dense(size, len(keys)):
+            self.offsets: Column = np.zeros(size + 2, np.int32)
+            np.cumsum(np.bincount(keys, minlength=size + 1), out=self.offsets[1:])
+        else:
+            self.keys = narrow(np.append(keys[starts], size))
+            self.offsets = np.append(np.flatnonzero(starts), [len(keys)] * 2).astype(np.int32)
+
+    def find(self, columns: Sequence[Column]) -> tuple[Column, Column]:
+        """For each row of `columns`, where its bucket starts and how many rows it has."""
+        buckets = self.packing.pack(columns)
+        if self.keys is not None:
+            wanted = buckets.astype(self.keys.dtype, copy=False)
+            buckets = np.searchsorted(self.keys, wanted)
+            buckets[self.keys.take(buckets) != wanted] = len(self.keys) - 1
+        starts = self.offsets.take(buckets)
+        return starts, self.offsets[1:].take(buckets) - starts
+
+    def rows_at(self, places: Column) -> Column:
+        return places if self.order is None else self.order.take(places)
+
+    def bucket_finder(self) -> Callable[[Any], int]:
+        """The bucket of one key, which is an integer for one column and a tuple for several."""
+        packing, size = self.packing, self.packing.size
+        low = packing.digits[0].low
+
+        def pack_single(value: int) -> int:
+            return value - low if 0 <= value - low < size else size
+
+        pack_one: Callable[[Any], int] = packing.pack_one
+        if len(packing.digits) == 1:
+            pack_one = pack_single if packing.is_plain else lambda value: packing.pack_one((value,))
+        if self.keys is None:
+            return pack_one
+        keys, absent = self.keys.data, len(self.keys) - 1
+
+        def search(key: Any) -> int:
+            place = bisect_left(keys, packed := pack_one(key))
+            return place if keys[place] == packed else absent
+
+        return search

@@ -1,0 +1,72 @@
+"""Joins the rows of a rule so far with a table, on tuples and on columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+
+import numpy as np
+
+from graphlaw.datalog.budget import OverBudget
+from graphlaw.datalog.growing import Growing
+from graphlaw.datalog.plan import Step
+from graphlaw.datalog.symbols import Column, Row
+from graphlaw.datalog.table import Table, key_getter, others, row_getter
+
+Rows = Collection[Row]
+Operation = Callable[[Rows], Rows]
+Source = Table | Growing
+
+
+def join_rows(step: Step, source: Source) -> Operation:
+    find, key, kept = source.finder(step.key), key_getter(step.shared), row_getter(step.keep)
+    return lambda rows: {kept(row + rest) for row in rows for rest in find(key(row)) or ()}
+
+
+def join_columns(step: Step, source: Source, rows: Table, max_rows: int) -> Table:
+    if not step.before:
+        return Table.union(source.parts(), source.width, disjoint=True).project(step.keep)
+    return Table.union([_join(step, part, rows, max_rows) for part in source.parts()], len(step.keep))
+
+
+def match_rows(step: Step, source: Source, wanted: bool) -> Operation:
+    has, key, kept = source.tester(), key_getter(step.shared), row_getter(step.keep)
+    return lambda rows: {kept(row) for row in rows if has(key(row)) == wanted}
+
+
+def match_columns(step: Step, source: Source, rows: Table, wanted: bool) -> Table:
+    found = np.zeros(rows.size, np.bool_)
+    for part in source.parts():
+        found |= part.has([rows.columns[position] for position in step.shared])
+    return rows.where(found if wanted else ~found, step.keep)
+
+
+def _join(step: Step, table: Table, rows: Table, max_rows: int) -> Table:
+    index = table.index(step.key) if step.key else None
+    left: Column | None
+    if index and index.is_unique:
+        starts, counts = index.find([rows.columns[position] for position in step.shared])
+        left = None if counts.all() else np.flatnonzero(counts)
+        right = index.rows_at(starts if left is None else starts.take(left))
+    else:
+        # Each repeated row would multiply the matches.
+        rows = rows.distinct()
+        if index:
+            starts, counts = index.find([rows.columns[position] for position in step.shared])
+        else:
+            starts, counts = np.zeros(rows.size, np.int32), np.full(rows.size, table.size)
+        ends = np.cumsum(counts, dtype=np.int64)
+        if ends[-1] > max_rows:
+            raise OverBudget.rows(max_rows)
+        left = np.repeat(np.arange(rows.size), counts)
+        right = (starts - (ends - counts)).take(left)
+        right += np.arange(len(right))
+        right = index.rows_at(right) if index else right
+    added = [table.columns[position] for position in others(step.key, table.width)]
+    columns = [
+        added[position - rows.width].take(right)
+        if position >= rows.width
+        else (rows.columns[position] if left is None else rows.columns[position].take(left))
+        for position in step.keep
+    ]
+    is_set = rows.is_set and table.is_set and len(set(step.keep)) == rows.width + len(added)
+    return Table.of_columns(columns, is_set=is_set, size=len(right))

@@ -1,0 +1,137 @@
+"""Packs the columns of a row into one integer, so that sorting, comparing and looking up rows are single operations."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphlaw.datalog.symbols import Column
+
+Mask = NDArray[np.bool_]
+KEY_LIMIT = 1 << 62
+
+
+class Digit(NamedTuple):
+    low: int
+    radix: int
+    values: Column | None
+    """Set if the column is too spread out to be a digit: its place among these sorted values is used instead."""
+    prefixes: Column | None
+    """Set if the key so far leaves no room for this digit: its place among these sorted keys is used instead."""
+
+
+class Packing:
+    """A mixed-radix code for the rows of some columns. Keys lie in `range(size)`, and sort as the rows do."""
+
+    def __init__(self, digits: Sequence[Digit], size: int) -> None:
+        self.digits = digits
+        self.size = size
+        self.is_plain = all(digit.values is None and digit.prefixes is None for digit in digits)
+
+    def pack(self, columns: Sequence[Column]) -> Column:
+        """Keys for other rows. One that the packed columns cannot hold gets `size`."""
+        keys: Column | None = None
+        inside = np.ones(len(columns[0]), np.bool_)
+        for column, (low, radix, values, prefixes) in zip(columns, self.digits, strict=True):
+            if values is None:
+                digits = np.subtract(column, low, dtype=np.int64)
+                inside &= digits.view(np.uint64) < radix
+            else:
+                digits = _places(values, column, inside)
+            if keys is not None and prefixes is not None:
+                keys = _places(prefixes, keys, inside)
+            keys = digits if keys is None else _append(keys, radix, digits)
+        assert keys is not None
+        keys[~inside] = self.size
+        return keys
+
+    def pack_one(self, row: Sequence[int]) -> int:
+        if not self.is_plain:
+            return int(self.pack([np.array([value]) for value in row])[0])
+        key = 0
+        for value, (low, radix, _, _) in zip(row, self.digits, strict=False):
+            if not low <= value < low + radix:
+                return self.size
+            key = key * radix + value - low
+        return key
+
+    def unpack(self, keys: Column) -> list[Column]:
+        columns = []
+        for low, radix, values, prefixes in reversed(self.digits):
+            rest = keys // radix
+            digits = keys - rest * radix
+            columns.append(narrow(digits + low if values is None else values[digits]))
+            keys = rest if prefixes is None else prefixes[rest]
+        return columns[::-1]
+
+
+def pack(columns: Sequence[Column]) -> tuple[Packing, Column]:
+    """A packing for at least one column of at least one row, and the keys of those rows."""
+    found: list[Digit] = []
+    keys: Column | None = None
+    size = 1
+    for column in columns:
+        low = int(column.min())
+        radix = int(column.max()) - low + 1
+        values = prefixes = None
+        if radix >> 31:
+            values, column = np.unique(column, return_inverse=True)
+            low, radix = 0, len(values)
+        if keys is not None and size * radix >= KEY_LIMIT:
+            prefixes, keys = np.unique(keys, return_inverse=True)
+            size = len(prefixes)
+        digits = np.subtract(column, low, dtype=np.int64)
+        keys = digits if keys is None else _append(keys, radix, digits)
+        size *= radix
+        found.append(Digit(low, radix, values, prefixes))
+    assert keys is not None
+    return Packing(found, size), keys
+
+
+def narrow(column: Column) -> Column:
+    """The same values in half the memory, if they fit."""
+    if column.dtype.itemsize > 4 and (not len(column) or (column.min() >= -(1 << 31) and column.max() < 1 << 31)):
+        return column.astype(np.int32)
+    return column
+
+
+def is_dense(size: int, rows: int) -> bool:
+    """Is an array with an entry for every possible key cheaper than sorting and searching?"""
+    return size <= 4 * rows + 1024
+
+
+def is_ascending(keys: Column) -> bool:
+    return bool((keys[1:] > keys[:-1]).all())
+
+
+def starts_of_runs(ordered: Column) -> Mask:
+    starts = np.ones(len(ordered), np.bool_)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return starts
+
+
+def sort_with_order(keys: Column, size: int) -> tuple[Column, Column]:
+    """Sorting keys with their row numbers in the low bits is several times as fast as `argsort`."""
+    bits = len(keys).bit_length()
+    if size << bits >= KEY_LIMIT:
+        order = np.argsort(keys)
+        return keys[order], order.astype(np.int32)
+    both = (keys << bits) | np.arange(len(keys))
+    both.sort()
+    return both >> bits, (both & ((1 << bits) - 1)).astype(np.int32)
+
+
+def _append(keys: Column, radix: int, digits: Column) -> Column:
+    keys *= radix
+    keys += digits
+    return keys
+
+
+def _places(ordered: Column, wanted: Column, inside: Mask) -> Column:
+    """Where each wanted value stands in `ordered`. Clears `inside` for those that are not there."""
+    places = np.minimum(np.searchsorted(ordered, wanted), len(ordered) - 1)
+    inside &= ordered[places] == wanted
+    return places

@@ -1,0 +1,83 @@
+"""The default back end: joins on numpy columns, in an order chosen from the rows at hand."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from graphlaw.datalog.database import Database, Solver
+from graphlaw.datalog.growing import Growing
+from graphlaw.datalog.joins import Rows
+from graphlaw.datalog.operators import Operator
+from graphlaw.datalog.plan import Reading, Step, Task, plan, plan_as_written
+from graphlaw.datalog.table import Table
+from graphlaw.language import program as p
+
+WORTH_PLANNING = 512
+SAMPLE = 512
+GROWING_PENALTY = 4.0
+
+
+class NumpyDatabase(Database):
+    def solver(self, task: Task) -> Solver:
+        return Pipeline(task, self)
+
+
+class Pipeline(Solver):
+    """Plans as it first runs, by probing each candidate's index with a sample of the rows so far.
+
+    A recursion's tables change, so it plans afresh each time that the rows it has been given have grown eightfold.
+    """
+
+    def __init__(self, task: Task, database: Database) -> None:
+        self._task = task
+        self._database = database
+        self._operators: list[Operator] = []
+        self._unplanned: Iterator[Step] | None = None
+        self._current: Rows = ()
+        self._seen = 0
+        self._plan_at = 0
+
+    @property
+    def steps(self) -> Sequence[Step]:
+        return [operator.step for operator in self._operators]
+
+    def __call__(self, rows: Rows) -> Rows:
+        self._seen += len(rows)
+        if self._seen > self._plan_at:
+            self._plan_at = max(8 * self._seen, WORTH_PLANNING)
+            self._operators, self._unplanned = [], self._plan()
+        for operator in self._operators:
+            if not (rows := operator(rows)):
+                return ()
+        return self._plan_and_run(rows) if self._unplanned else rows
+
+    def _plan(self) -> Iterator[Step]:
+        body = self._task.body
+        sizes = (self._database.whole(atom, body).size for atom in body if isinstance(atom, p.Atom))
+        if self._seen <= WORTH_PLANNING and all(size <= WORTH_PLANNING for size in sizes):
+            return iter(plan_as_written(self._task))
+        return plan(self._task, self._estimate)
+
+    def _plan_and_run(self, rows: Rows) -> Rows:
+        self._current = rows
+        try:
+            for step in self._unplanned or ():
+                self._operators.append(Operator(step, self._database))
+                self._current = self._operators[-1](self._current)
+                if not self._current:
+                    return ()
+            self._unplanned = None
+            return self._current
+        finally:
+            self._current = ()
+
+    def _estimate(self, reading: Reading, bound: Sequence[str]) -> float:
+        source = self._database.source(reading)
+        key = tuple(position for position, name in enumerate(reading.variables) if name in bound)
+        matches = float(source.size)
+        if key:
+            rows = Table.of(self._current, len(bound))
+            stride = rows.size // SAMPLE | 1
+            sample = [rows.columns[bound.index(reading.variables[position])][::stride] for position in key]
+            matches = sum(float(part.index(key).find(sample)[1].mean()) for part in source.parts())
+        return GROWING_PENALTY * (1 + matches) if isinstance(source, Growing) else matches

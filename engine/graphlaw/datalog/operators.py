@@ -1,0 +1,113 @@
+"""Runs one step of a plan."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from graphlaw.datalog.aggregates import fold
+from graphlaw.datalog.joins import Operation, Rows, Source, join_columns, join_rows, match_columns, match_rows
+from graphlaw.datalog.plan import Kind, Reading, Step, Task
+from graphlaw.datalog.table import FEW, Table, TooWide, row_getter
+from graphlaw.datalog.values import Values
+from graphlaw.datalog.world import World
+from graphlaw.language import program as p
+
+
+class Context(Protocol):
+    world: World
+    values: Values
+
+    @property
+    def max_rows(self) -> int: ...
+
+    def source(self, reading: Reading) -> Source: ...
+
+    def solver(self, task: Task) -> Operation: ...
+
+
+class Operator:
+    """A step bound to a database. It works on tuples while there are few, and on columns otherwise."""
+
+    def __init__(self, step: Step, context: Context) -> None:
+        self.step = step
+        self._context = context
+
+    def __call__(self, rows: Rows) -> Rows:
+        if len(rows) <= FEW:
+            try:
+                return self.on_rows(rows)
+            except TooWide:
+                pass
+        return self._on_columns(Table.of(rows, len(self.step.before)))
+
+    @cached_property
+    def on_rows(self) -> Operation:
+        step, literal, kept = self.step, self.step.literal, row_getter(self.step.keep)
+        if step.reading:
+            source = self._context.source(step.reading)
+            if step.kind is not Kind.JOIN:
+                return match_rows(step, source, step.kind is Kind.PRESENT)
+            if step.before or not isinstance(source, Table):
+                return join_rows(step, source)
+            return lambda _: source.project(step.keep)
+        if not isinstance(literal, p.Compare):
+            return lambda rows: self._on_columns(Table.of(rows, len(step.before)))
+        if step.kind is Kind.FILTER:
+            holds = self._context.values.holds_on_row(literal, self._layout)
+            return lambda rows: {kept(row) for row in rows if holds(row)}
+        value = self._context.values.on_row(self._assigned(literal), self._layout)
+        return lambda rows: {kept((*row, new)) for row in rows if (new := value(row)) is not None}
+
+    def _on_columns(self, rows: Table) -> Rows:
+        step, values = self.step, self._context.values
+        if step.reading:
+            return self._combine(rows, self._context.source(step.reading), step.kind is Kind.PRESENT)
+        match step.literal:
+            case p.Compare() as compare if step.kind is Kind.FILTER:
+                return rows.where(values.holds_on_columns(compare, self._layout, rows), step.keep)
+            case p.Compare() as compare:
+                defined = np.ones(rows.size, np.bool_)
+                new = values.on_columns(self._assigned(compare), self._layout, rows, defined)
+                return Table.of_columns([*rows.columns, new], is_set=rows.is_set).where(defined, step.keep)
+            case p.Builtin(relation, arguments):
+                defined = np.ones(rows.size, np.bool_)
+                columns = [values.on_columns(argument, self._layout, rows, defined) for argument in arguments]
+                return rows.where(self._context.world.test(relation, columns), step.keep)
+            case p.Negation() | p.Aggregation():
+                return self._nested(rows)
+        return rows.project(step.keep)
+
+    def _nested(self, rows: Table) -> Rows:
+        """Solves the inner body once for each distinct row of its outer variables, and joins the answers back."""
+        step = self.step
+        assert step.inner
+        outer = rows.project(step.shared[: len(step.inner.given)]).distinct()
+        answers = Table.of(self._inner(outer), len(step.inner.outputs))
+        if isinstance(step.literal, p.Aggregation):
+            answers = fold(step.literal, outer, answers, self._context.values)
+        wanted = step.kind is Kind.AGGREGATE
+        if max(rows.size, answers.size) > FEW:
+            return self._combine(rows, answers, wanted)
+        return (join_rows(step, answers) if step.adds else match_rows(step, answers, wanted))(rows)
+
+    def _combine(self, rows: Table, source: Source, wanted: bool) -> Table:
+        if self.step.adds:
+            return join_columns(self.step, source, rows, self._context.max_rows)
+        return match_columns(self.step, source, rows, wanted)
+
+    @cached_property
+    def _inner(self) -> Callable[[Rows], Rows]:
+        assert self.step.inner
+        return self._context.solver(self.step.inner)
+
+    @cached_property
+    def _layout(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.step.before)}
+
+    def _assigned(self, compare: p.Compare) -> p.Expression:
+        to_left = isinstance(compare.left, p.Var) and compare.left.name == self.step.adds[0]
+        return compare.right if to_left else compare.left

@@ -1,0 +1,220 @@
+"""Orders the conditions of a body into steps.
+
+Tests run as soon as they can. Among the atoms that share a variable with what is bound, the one that is expected to
+give the fewest rows comes next; one that shares none is a last resort. After each step, variables that nothing needs
+any more are dropped.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from graphlaw.datalog.table import Positions
+from graphlaw.datalog.values import ARITHMETIC
+from graphlaw.language import program as p
+
+
+class Task(NamedTuple):
+    """Solve `body` for rows of the `given` variables, and return rows of `outputs`."""
+
+    body: p.Body
+    given: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """An atom or a set, as a table with one column for each variable that matters outside it."""
+
+    literal: p.Atom | p.OneOf
+    beside: p.Body
+    variables: tuple[str, ...]
+    constants: tuple[tuple[int, p.Const], ...]
+    equal: tuple[tuple[int, int], ...]
+    kept: Positions
+
+
+class Kind(Enum):
+    PROJECT = auto()
+    JOIN = auto()
+    PRESENT = auto()
+    ABSENT = auto()
+    FILTER = auto()
+    ASSIGN = auto()
+    ASK_HOST = auto()
+    UNLESS = auto()
+    AGGREGATE = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """Extends rows of the variables `before` by those that it `adds`, and keeps the variables `after`."""
+
+    kind: Kind
+    literal: p.Literal | None
+    before: tuple[str, ...]
+    adds: tuple[str, ...]
+    after: tuple[str, ...]
+    keep: Positions
+    """Where `after` stands in `before + adds`."""
+    shared: Positions
+    """Where the variables that it looks up by, or hands to its inner task, stand in `before`."""
+    reading: Reading | None = None
+    key: Positions = ()
+    """Where the shared variables stand in the reading, or in the inner task's result."""
+    inner: Task | None = None
+
+
+class Urgency(IntEnum):
+    TEST = auto()
+    ARITHMETIC = auto()
+    ABSENCE = auto()
+    COSTLY = auto()
+    LAST = auto()
+
+
+Estimate = Callable[[Reading, Sequence[str]], float]
+"""How many rows of a reading each current row would join with, given the current variables."""
+
+
+def head_task(body: p.Body, given: tuple[str, ...], head: Sequence[p.Term]) -> Task:
+    """Makes variables of the head's constants."""
+    outputs = [term if isinstance(term, p.Var) else p.Var(f"#head{i}", term.span) for i, term in enumerate(head)]
+    constants = (p.Compare("=", a, b, b.span) for a, b in zip(outputs, head, strict=True) if a is not b)
+    return Task((*body, *constants), given, tuple(variable.name for variable in outputs))
+
+
+def read(literal: p.Atom | p.OneOf, beside: p.Body, matters: Callable[[str], bool]) -> Reading:
+    terms = literal.arguments if isinstance(literal, p.Atom) else (literal.variable,)
+    first: dict[str, int] = {}
+    constants, equal = [], []
+    for position, term in enumerate(terms):
+        if isinstance(term, p.Const):
+            constants.append((position, term))
+        elif first.setdefault(term.name, position) != position:
+            equal.append((first[term.name], position))
+    kept = {name: position for name, position in first.items() if matters(name)}
+    return Reading(literal, beside, tuple(kept), tuple(constants), tuple(equal), tuple(kept.values()))
+
+
+@lru_cache(maxsize=1 << 14)
+def plan_as_written(task: Task) -> tuple[Step, ...]:
+    """For small tables, where any connected order will do and planning would take longer than running."""
+    return tuple(plan(task, lambda reading, bound: 2))
+
+
+def plan(task: Task, estimate: Estimate) -> Iterator[Step]:
+    """Chooses each step only when it is asked for, so that `estimate` can look at the rows that the last one gave."""
+    names = {literal: {variable.name for variable in p.variables_of(literal)} for literal in task.body}
+    uses = Counter([*task.given, *task.outputs, *(name for each in names.values() for name in each)])
+    readings: dict[p.Literal, Reading] = {
+        literal: read(literal, task.body, lambda name: uses[name] > 1)
+        for literal in task.body
+        if isinstance(literal, p.Atom | p.OneOf)
+    }
+    waiting, bound = list(task.body), task.given
+    if not waiting:
+        yield Step(Kind.PROJECT, None, bound, (), task.outputs, tuple(map(bound.index, task.outputs)), ())
+    while waiting:
+        literal = _choose(waiting, readings, bound, estimate)
+        waiting.remove(literal)
+        needed = set(task.outputs).union(*(names[each] for each in waiting))
+        step = _step(literal, readings.get(literal), bound, needed, None if waiting else task.outputs)
+        bound = step.after
+        yield step
+
+
+def _choose(
+    waiting: list[p.Literal], readings: dict[p.Literal, Reading], bound: tuple[str, ...], estimate: Estimate
+) -> p.Literal:
+    ready: list[tuple[Urgency, p.Literal]] = []
+    joins: list[Reading] = []
+    for literal in waiting:
+        if (reading := readings.get(literal)) and not all(name in bound for name in reading.variables):
+            joins.append(reading)
+        elif p.binds(literal, bound) is not None:
+            ready.append((_urgency(literal, bound), literal))
+    urgency, first = min(ready, key=lambda pair: pair[0], default=(Urgency.LAST, None))
+    if first and (urgency < Urgency.COSTLY or not joins):
+        return first
+    connected = [reading for reading in joins if any(name in bound for name in reading.variables)]
+    if len(connected or joins) == 1 and urgency is Urgency.LAST:
+        return (connected or joins)[0].literal
+    growth, best = min(((estimate(each, bound), each) for each in connected or joins), key=lambda pair: pair[0])
+    return first if first and urgency is Urgency.COSTLY and growth > 1 else best.literal
+
+
+def _urgency(literal: p.Literal, bound: tuple[str, ...]) -> Urgency:
+    match literal:
+        case p.Atom() | p.OneOf():
+            return Urgency.TEST
+        case p.Negation((p.Atom() | p.OneOf(),)):
+            return Urgency.ABSENCE
+        case p.Compare(left=p.Var(name)) if name.startswith("#head"):
+            return Urgency.LAST
+        case p.Compare() if literal.operator not in ("contains", "match") and not literal.on_text:
+            if _is_arithmetic(literal.left) and _is_arithmetic(literal.right):
+                return Urgency.TEST if _assigned(literal, bound) is None else Urgency.ARITHMETIC
+    return Urgency.COSTLY
+
+
+def _is_arithmetic(expression: p.Expression) -> bool:
+    if not isinstance(expression, p.Apply):
+        return True
+    return expression.function in ARITHMETIC and all(map(_is_arithmetic, expression.arguments))
+
+
+def _assigned(compare: p.Compare, bound: tuple[str, ...]) -> str | None:
+    sides = (compare.left, compare.right)
+    return next((side.name for side in sides if isinstance(side, p.Var) and side.name not in bound), None)
+
+
+def _step(
+    literal: p.Literal, reading: Reading | None, bound: tuple[str, ...], needed: set[str], last: tuple[str, ...] | None
+) -> Step:
+    inner = None
+    columns: tuple[str, ...] = ()
+    match literal:
+        case p.Negation((p.Atom() | p.OneOf() as negated,)):
+            kind, reading = Kind.ABSENT, read(negated, (), _names(literal.outer).__contains__)
+        case p.Negation():
+            kind, columns = Kind.UNLESS, _names(literal.outer)
+            inner = Task(literal.body, columns, columns)
+        case p.Aggregation():
+            kind, inner = Kind.AGGREGATE, solutions_task(literal)
+            columns = _names((*literal.outer, literal.result, *literal.witnesses))
+        case p.Compare() if (assigned := _assigned(literal, bound)) is not None:
+            kind, columns = Kind.ASSIGN, (assigned,)
+        case p.Compare():
+            kind = Kind.FILTER
+        case p.Builtin():
+            kind = Kind.ASK_HOST
+        case _:
+            kind = Kind.PRESENT if reading and all(name in bound for name in reading.variables) else Kind.JOIN
+    columns = reading.variables if reading else columns
+    key = tuple(position for position, name in enumerate(columns) if name in bound)
+    adds = tuple(name for name in columns if name not in bound)
+    every = bound + adds
+    after = tuple(name for name in every if name in needed) if last is None else last
+    shared = tuple(bound.index(columns[position]) for position in key)
+    return Step(kind, literal, bound, adds, after, tuple(map(every.index, after)), shared, reading, key, inner)
+
+
+def solutions_task(aggregation: p.Aggregation) -> Task:
+    """Its rows are the outer variables, the target if any, and then what tells solutions apart."""
+    outer = _names(aggregation.outer)
+    target = (aggregation.target.name,) if aggregation.target else ()
+    rest = _names(aggregation.witnesses)
+    if aggregation.function in ("count", "sum"):
+        every = _names([variable for literal in aggregation.body for variable in p.variables_of(literal)])
+        rest = tuple(name for name in dict.fromkeys(every) if name not in outer + target)
+    return Task(aggregation.body, outer, outer + target + rest)
+
+
+def _names(variables: Sequence[p.Var]) -> tuple[str, ...]:
+    return tuple(variable.name for variable in variables)

@@ -1,0 +1,243 @@
+"""Rows of integers, held as tuples, as numpy columns, or both."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import repeat
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from graphlaw.datalog.index import Index
+from graphlaw.datalog.keys import Mask, is_ascending, is_dense, narrow, pack, starts_of_runs
+from graphlaw.datalog.symbols import Column, Row
+
+FEW = 128
+"""Up to this many rows, a step is quicker on tuples than on columns, where it costs some 50 µs at the least."""
+MANY = 1024
+"""Above this many rows, tuples are looked up in a table's numpy index, not in a dictionary built for them."""
+
+Made = TypeVar("Made")
+Positions = tuple[int, ...]
+Finder = Callable[[Any], Iterable[Row] | None]
+"""From a key, as `key_getter` makes it, to the other columns of the rows that have it."""
+
+
+class TooWide(Exception):
+    """A finder met more rows than tuples are good for."""
+
+
+class Selection(NamedTuple):
+    """What an atom does to its relation before any join: `r(x, 3, x, _)` tests, compares and drops columns."""
+
+    constants: tuple[tuple[int, int], ...]
+    equal: tuple[tuple[int, int], ...]
+    kept: Positions
+
+    def of_rows(self, rows: Iterable[Row]) -> set[Row]:
+        for position, value in self.constants:
+            rows = [row for row in rows if row[position] == value]
+        for first, second in self.equal:
+            rows = [row for row in rows if row[first] == row[second]]
+        return set(map(row_getter(self.kept), rows))
+
+    def keeps_all(self, width: int) -> bool:
+        return len(self.kept) == width
+
+
+@cache
+def row_getter(positions: Positions) -> Callable[[Row], Row]:
+    first = positions[0] if positions else 0
+    if positions == tuple(range(first, first + len(positions))):
+        return itemgetter(slice(first, first + len(positions)))
+    return itemgetter(*positions)
+
+
+@cache
+def key_getter(positions: Positions) -> Callable[[Row], Any]:
+    return itemgetter(*positions) if positions else row_getter(())
+
+
+def others(positions: Positions, width: int) -> Positions:
+    return tuple(position for position in range(width) if position not in positions)
+
+
+class Table:
+    """Immutable, so it keeps the selections and indexes made from it. Only a table in mid-rule may repeat a row."""
+
+    __slots__ = ("_columns", "_derived", "_rows", "is_set", "size", "width")
+
+    def __init__(
+        self, width: int, size: int, rows: Collection[Row] | None, columns: Sequence[Column] | None, is_set: bool
+    ) -> None:
+        self.width = width
+        self.size = size
+        self.is_set = is_set
+        self._rows = rows
+        self._columns = columns
+        self._derived: dict[object, Any] = {}
+
+    @classmethod
+    def of(cls, rows: Collection[Row], width: int) -> Table:
+        """From distinct tuples, or a Table."""
+        return rows if isinstance(rows, Table) else cls(width, len(rows), rows, None, True)
+
+    @classmethod
+    def of_columns(cls, columns: Sequence[Column], *, is_set: bool, size: int = 0) -> Table:
+        """`size` counts only if there is no column."""
+        size = len(columns[0]) if columns else min(size, 1)
+        return cls(len(columns), size, None, columns, is_set or size < 2)
+
+    @classmethod
+    def union(cls, parts: Iterable[Collection[Row]], width: int, *, disjoint: bool = False) -> Table:
+        """May repeat a row, unless the parts are sets and `disjoint`."""
+        tables = [cls.of(part, width) for part in parts if len(part)]
+        if len(tables) == 1:
+            return tables[0]
+        if not width or sum(table.size for table in tables) <= FEW:
+            return cls.of(set().union(*tables), width)
+        columns = [np.concatenate(pieces) for pieces in zip(*(table.columns for table in tables), strict=True)]
+        return cls.of_columns(columns, is_set=disjoint and all(table.is_set for table in tables))
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __iter__(self) -> Iterator[Row]:
+        if self._rows is not None:
+            return iter(self._rows)
+        if not self.width:
+            return repeat((), self.size)
+        return zip(*(column.tolist() for column in self.columns), strict=True)
+
+    def __contains__(self, row: object) -> bool:
+        return isinstance(row, tuple) and self.tester()(row[0] if self.width == 1 else row)
+
+    @property
+    def columns(self) -> Sequence[Column]:
+        if self._columns is None:
+            matrix = np.array(list(self), np.int64).reshape(self.size, self.width)
+            self._columns = [narrow(np.ascontiguousarray(column)) for column in matrix.T]
+            if self.size > MANY:
+                self._rows = None
+        return self._columns
+
+    def project(self, positions: Positions) -> Table:
+        if positions == tuple(range(self.width)):
+            return self
+        if self.size <= FEW:
+            return Table.of(set(map(row_getter(positions), self)), len(positions))
+        is_set = self.is_set and len(set(positions)) == self.width
+        return Table.of_columns([self.columns[position] for position in positions], is_set=is_set, size=self.size)
+
+    def where(self, mask: Mask, positions: Positions) -> Table:
+        """Those columns of the rows that the mask selects."""
+        if mask.all():
+            return self.project(positions)
+        rows = np.flatnonzero(mask)
+        is_set = self.is_set and len(set(positions)) == self.width
+        columns = [self.columns[position].take(rows) for position in positions]
+        return Table.of_columns(columns, is_set=is_set, size=len(rows))
+
+    def distinct(self) -> Table:
+        if self.is_set:
+            return self
+        if self.size <= FEW:
+            return Table.of(set(self), self.width)
+        packing, keys = pack(self.columns)
+        if is_ascending(keys):
+            return Table.of_columns(self.columns, is_set=True)
+        if is_dense(packing.size // 4, self.size):
+            present = np.zeros(packing.size, np.bool_)
+            present[keys] = True
+            keys = np.flatnonzero(present)
+        else:
+            keys.sort()
+            keys = keys[starts_of_runs(keys)]
+        return Table.of_columns(packing.unpack(keys), is_set=True)
+
+    def select(self, selection: Selection) -> Table:
+        if selection.keeps_all(self.width):
+            return self
+        return self._kept(selection, lambda: self._select(selection))
+
+    def _select(self, selection: Selection) -> Table:
+        if self.size <= FEW or self._columns is None:
+            return Table.of(selection.of_rows(self), len(selection.kept))
+        mask = np.ones(self.size, np.bool_)
+        for position, value in selection.constants:
+            mask &= self.columns[position] == value
+        for first, second in selection.equal:
+            mask &= self.columns[first] == self.columns[second]
+        selected = self.where(mask, selection.kept)
+        if len(selection.kept) + len(selection.constants) + len(selection.equal) == self.width and self.is_set:
+            return Table.of_columns(selected.columns, is_set=True, size=selected.size)
+        return selected.distinct()
+
+    def parts(self) -> Sequence[Table]:
+        return (self,) if self.size else ()
+
+    def index(self, positions: Positions) -> Index:
+        return self._kept(positions, lambda: Index([self.columns[position] for position in positions]))
+
+    def has(self, columns: Sequence[Column]) -> Mask:
+        """For each row of `columns`, whether the table, which must not be empty, has it."""
+        return self.index(tuple(range(self.width))).find(columns)[1] > 0 if columns else np.ones(1, np.bool_)
+
+    def tester(self) -> Callable[[Any], bool]:
+        """Whether the table has a row, given as a key."""
+        return self._kept("tester", self._tester)
+
+    def _tester(self) -> Callable[[Any], bool]:
+        every = tuple(range(self.width))
+        if self.size <= MANY:
+            return set(map(key_getter(every), self)).__contains__
+        index = self.index(every)
+        bucket_of, offsets = index.bucket_finder(), index.offsets.data
+        return lambda key: offsets[bucket := bucket_of(key)] < offsets[bucket + 1]
+
+    def finder(self, positions: Positions) -> Finder:
+        return self._kept(("finder", positions), lambda: self._finder(positions))
+
+    def _finder(self, positions: Positions) -> Finder:
+        if self.size <= MANY:
+            buckets: dict[Any, list[Row]] = {}
+            add_to_buckets(buckets, self, positions, self.width)
+            return buckets.get
+        if not positions:
+            raise TooWide
+        index = self.index(positions)
+        bucket_of, offsets = index.bucket_finder(), index.offsets.data
+        order = slice(None) if index.order is None else index.order
+        rest = [np.ascontiguousarray(self.columns[position][order]).data for position in others(positions, self.width)]
+        only = rest[0] if len(rest) == 1 else None
+
+        def find(key: Any) -> Iterable[Row]:
+            bucket = bucket_of(key)
+            start, end = offsets[bucket], offsets[bucket + 1]
+            if end - start > MANY:
+                raise TooWide
+            return zip(only[start:end]) if only else zip(*[column[start:end] for column in rest], strict=False)
+
+        return find
+
+    def _kept(self, name: object, make: Callable[[], Made]) -> Made:
+        found: Made | None = self._derived.get(name)
+        if found is None:
+            found = self._derived[name] = make()
+        return found
+
+    def forget(self) -> None:
+        """Frees the selections and indexes, which are made again when needed."""
+        self._derived = {}
+
+
+def add_to_buckets(buckets: dict[Any, list[Row]], rows: Iterable[Row], positions: Positions, width: int) -> None:
+    key, rest = key_getter(positions), row_getter(others(positions, width))
+    for row in rows:
+        buckets.setdefault(key(row), []).append(rest(row))
+
+
+UNIT: Collection[Row] = frozenset([()])
+"""One solution that binds nothing, which every rule starts from."""

@@ -1,0 +1,34 @@
+"""Results as plain values, for JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from graphlaw.analysis.actions import Action
+from graphlaw.analysis.findings import Finding
+from graphlaw.analysis.pipeline import Result
+
+Record = dict[str, object]
+
+
+def finding_record(finding: Finding) -> Record:
+    return _fields(finding, "rule", "severity", "message", "remedy", "nodes", "values", "source")
+
+
+def action_record(action: Action) -> Record:
+    return _fields(action, "kind", "message", "reason", "bytes", "nodes", "values", "phase", "source")
+
+
+def result_record(result: Result, unrepaired: Sequence[Finding]) -> Record:
+    return {
+        "passes": result.passes,
+        "actions": list(map(action_record, result.actions)),
+        "bytes": sum(action.bytes or 0 for action in result.actions),
+        "compile_batches": result.compile_batches,
+        "findings": list(map(finding_record, result.findings)),
+        "unrepaired": list(map(finding_record, unrepaired)),
+    }
+
+
+def _fields(value: object, *names: str) -> Record:
+    return {name: getattr(value, name) for name in names}
