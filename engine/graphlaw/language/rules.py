@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
@@ -31,13 +32,15 @@ class Logic:
     rules: list[p.Rule] = field(default_factory=list)
     vetoes: list[p.Rule] = field(default_factory=list)
     """A veto's head is the pattern that it stops."""
+    decided: dict[str, list[p.Rule]] = field(default_factory=dict)
+    """The rules of each relation's decision lists. A phase's replace the top level's, which they include."""
 
     def __add__(self, other: Logic) -> Logic:
-        return Logic(self.rules + other.rules, self.vetoes + other.vetoes)
+        return Logic(self.rules + other.rules, self.vetoes + other.vetoes, self.decided | other.decided)
 
     def with_vetoes(self) -> Iterator[p.Rule]:
         """Each veto becomes one more negation in the rules that it applies to."""
-        for rule in self.rules:
+        for rule in chain(self.rules, *self.decided.values()):
             vetoes = [veto for veto in self.vetoes if veto.head.relation == rule.head.relation]
             if vetoes:
                 types = {name: type_ for each in (*vetoes, rule) for name, type_ in each.types.items()}
@@ -72,8 +75,14 @@ class RuleCompiler:
                 if not self._overridden(head.name.text, clause):
                     self._check_derivable(head.name)
                     logic.rules += self._rules(head, clause, phase)
-        for clause in (*self._tables(statements), *self._decisions(statements, phase)):
+        for clause in self._tables(statements):
             logic.rules += self._rules(clause.heads[0], clause, phase)
+        for name, lists in self._decisions(statements).items():
+            outside = self._decisions(list(self._files.statements())).get(name, []) if phase else []
+            clauses = decision_rules(
+                self._scope.relations[name], lists + outside, phase, self._scope, self._diagnostics
+            )
+            logic.decided[name] = [rule for clause in clauses for rule in self._rules(clause.heads[0], clause, phase)]
         for statement in statements:
             if isinstance(statement, s.Veto):
                 self._check_derivable(statement.pattern.name)
@@ -120,17 +129,19 @@ class RuleCompiler:
         for name, parts in tables.items():
             yield from table_facts(self._scope.relations[name], parts, self._diagnostics)
 
-    def _decisions(self, statements: Sequence[s.Statement], phase: str) -> Iterator[s.Clause]:
+    def _decisions(self, statements: Sequence[s.Statement]) -> dict[str, list[s.Decision]]:
+        """By relation, the strongest first."""
         lists: dict[str, list[s.Decision]] = defaultdict(list)
         for each in statements:
             if isinstance(each, s.Decision) and not self._overridden(each.head.name.text, each):
                 self._check_derivable(each.head.name)
                 lists[each.head.name.text].append(each)
         order = {file.source: -i for i, file in enumerate(self._files.files)}
-        for name, decisions in lists.items():
-            if relation := self._scope.relations.get(name):
-                decisions.sort(key=lambda decision: order[decision.span.source])
-                yield from decision_rules(relation, decisions, phase, self._scope, self._diagnostics)
+        return {
+            name: sorted(decisions, key=lambda decision: order[decision.span.source])
+            for name, decisions in lists.items()
+            if name in self._scope.relations
+        }
 
     def _rules(self, head: s.Call, clause: s.Clause, phase: str) -> list[p.Rule]:
         errors = self._diagnostics.errors
