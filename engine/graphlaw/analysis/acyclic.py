@@ -1,0 +1,63 @@
+"""Which of several proposed control edges a graph can take together without a cycle."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphlaw.analysis.dag import walk
+from graphlaw.analysis.order import Order
+from graphlaw.datalog.symbols import Column
+from graphlaw.graph.cycles import dependencies
+from graphlaw.graph.model import Mask
+
+
+def acyclic_edges(order: Order, proposed: Sequence[Column]) -> list[Column]:
+    """Rows (from, to) of a subset of `proposed` that closes no cycle, and that no other row can join.
+
+    Rows are tried in the order of their names. The cost is linear where all can be taken; otherwise it is one search,
+    among the nodes that lie on or between cycles, for each row that lies there.
+    """
+    graph = order.graph
+    known = order.covers(proposed[0]) & order.covers(proposed[1])
+    src, dst = proposed[0][known], proposed[1][known]
+    if not len(src):
+        return [src, dst]
+    old_src, old_dst = dependencies(graph)
+    forward = ~graph.loops_back[old_src]
+    old_src, old_dst = old_src[forward], old_dst[forward]
+    ordering = ~graph.loops_back[src]
+    tangled = _tangled(len(graph.ops), np.append(old_src, src[ordering]), np.append(old_dst, dst[ordering]))
+
+    successors: defaultdict[int, list[int]] = defaultdict(list)
+    inner = tangled[old_src] & tangled[old_dst]
+    for a, b in zip(old_src[inner].tolist(), old_dst[inner].tolist(), strict=True):
+        successors[a].append(b)
+
+    taken = ~(ordering & tangled[src] & tangled[dst])
+    for row in sorted(np.flatnonzero(~taken), key=lambda row: (graph.names[dst[row]], graph.names[src[row]])):
+        a, b = int(src[row]), int(dst[row])
+        if not _leads(successors, b, a):
+            successors[a].append(b)
+            taken[row] = True
+    return [src[taken], dst[taken]]
+
+
+def _tangled(size: int, src: Column, dst: Column) -> Mask:
+    """The nodes that a topological walk reaches from neither end."""
+    tangled = np.ones(size, np.bool_)
+    tangled[walk(size, src, dst).vertices] = False
+    if tangled.any():
+        tangled[walk(size, dst, src).vertices] = False
+    return tangled
+
+
+def _leads(successors: defaultdict[int, list[int]], start: int, goal: int) -> bool:
+    seen, front = {start}, [start]
+    for node in front:
+        if node == goal:
+            return True
+        fresh = set(successors[node]) - seen
+        seen |= fresh
+        front += fresh
+    return False
