@@ -21,10 +21,10 @@ _READER_BY_TEXT_FIELD = {
     b"op": "ge:read_bare_graph",
     b"ir_version": "onnx:read_text",
     b"producer_name": "onnx:read_text",
-    b"node": "tensorflow:read_text",
-    b"library": "tensorflow:read_text",
-    b"meta_info_def": "tensorflow:read_text",
-    b"graph_def": "tensorflow:read_text",
+    b"node": "tensorflow:read_graph_text",
+    b"library": "tensorflow:read_graph_text",
+    b"meta_info_def": "tensorflow:read_meta_graph_text",
+    b"graph_def": "tensorflow:read_meta_graph_text",
 }
 
 _HEAD_BYTES = 1 << 20

@@ -72,6 +72,10 @@ class AttrDef(_Message):
     td: TensorDescriptor
     t: TensorDef
     dt: int
+    list_list_int: _ListListInt
+
+class _ListListInt(_Message):
+    list_list_i: Messages[_Message]
 
 class ListValue(_Message):
     VT_LIST_NONE: int
