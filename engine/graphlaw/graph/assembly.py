@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from graphlaw.errors import GraphlawError
 from graphlaw.graph.hints import name_hint
-from graphlaw.graph.schema import GraphDef, ModelDef, OpDef
+from graphlaw.graph.schema import GraphDef, ModelDef, OpDef, TensorDescriptor
 from graphlaw.graph.tensors import Tensor, descriptor
 
 MAX_FURTHER_PORTS = 2_000_000
 PARENT_INDEX = "_parent_node_index"
+
+# How GE describes an optional input that is left out.
+_OMITTED = TensorDescriptor(layout="FORMAT_RESERVED")
 
 
 class Port(NamedTuple):
@@ -133,7 +136,7 @@ class Draft:
         for op, inputs in self._inputs:
             outputs = (self.tensor(Port(op.name, out)) for out in range(len(self._outputs[op.name])))
             op.output_desc.extend(map(descriptor, outputs))
-            op.input_desc.extend(descriptor(self.tensor(port) if port else Tensor()) for port in inputs)
+            op.input_desc.extend(descriptor(self.tensor(port)) if port else _OMITTED for port in inputs)
         for op, owner_outputs in self._results:
             for result, out in zip(op.input_desc, owner_outputs, strict=False):
                 result.attr[PARENT_INDEX].i = out

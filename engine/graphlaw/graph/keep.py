@@ -14,15 +14,21 @@ from graphlaw.graph.model import Controls, Edges, Graph, Mask, Subgraphs
 
 
 def restrict(graph: Graph, names: Iterable[str]) -> Graph:
-    """The named nodes of the root graph, their data and control ancestors, and the whole subgraphs of all these."""
+    """The named nodes of the root graph, their data and control ancestors, and the whole subgraphs of all these.
+
+    The outputs of the named nodes become named results, so that no rewrite takes them for unused.
+    """
     in_root = {graph.names[node]: node for node in graph.nodes[graph.graph_of[graph.nodes] == 0].tolist()}
-    needed = _needed(graph, [_find(name, in_root, graph) for name in names])
+    goals = [_find(name, in_root, graph) for name in names]
+    needed = _needed(graph, goals)
     kept, kept_graphs = needed[: len(graph.ops)], needed[len(graph.ops) :]
     kept_graphs[0] = True
     new_number = (np.cumsum(kept_graphs) - 1).astype(np.int32)
     shell = deepcopy(graph.shell)
     shell.ClearField("graph")
     shell.graph.extend(graph.shell.graph[number] for number in np.flatnonzero(kept_graphs).tolist())
+    results = [f"{graph.names[node]}:{out}" for node in goals for out in range(len(graph.ops[node].output_desc))]
+    shell.graph[0].output[:] = list(dict.fromkeys([*shell.graph[0].output, *results]))
     owner, branch, subgraph = (column[kept[graph.subgraphs.owner]] for column in graph.subgraphs)
     return replace(
         graph,
