@@ -133,6 +133,22 @@ def test_an_undefined_value_is_refused_with_a_hint():
     assert "node 'y' reads the value 'imag', which nothing defines; did you mean 'image'?" in message
 
 
+def test_subgraphs_nest_thirty_deep_but_not_forty():
+    def nested(depth):
+        inner = node("Neg", ["x"], ["y"])
+        for _ in range(depth):
+            inner = node("If", ["x"], ["y"], body("then_branch", "branch", [], ["y"], inner))
+        return model(["x"], ["y"], inner)
+
+    assert loads(nested(30)).origin.counts.subgraphs == 30
+    assert "nested too deeply" in refusal(nested(40))
+
+
+def test_names_need_not_be_ascii_or_even_utf8():
+    text = model(["图像"], ["y"], node("Neg", ["图像"], ["y"], 'name: "ab"'))
+    assert node_names(loads(binary(text).replace(b"ab", b"a\xff")))[:2] == ["图像", r"a\xff"]
+
+
 def test_a_file_cut_anywhere_is_refused():
     whole = binary(NESTED)
     assert outcomes(whole[:size] for size in range(len(whole))) == {"refused"}

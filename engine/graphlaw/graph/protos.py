@@ -38,6 +38,8 @@ def parse_binary(kind: type[M], data: bytes, path: str) -> M:
 
 
 def damaged(path: str, error: DecodeError) -> GraphlawError:
+    if "MaxDepth" in str(error):
+        return GraphlawError(f"{path}: messages are nested too deeply")
     return GraphlawError(f"{path}: the file is truncated or damaged: {error}")
 
 
