@@ -12,9 +12,11 @@ from graphlaw.datalog.budget import Budget, blaming
 from graphlaw.datalog.fixpoint import Trigger, saturate
 from graphlaw.datalog.growing import Growing, select
 from graphlaw.datalog.joins import Operation, Rows, Source
-from graphlaw.datalog.plan import Reading, Step, Task, head_task, read
+from graphlaw.datalog.operators import Solver
+from graphlaw.datalog.plan import Reading, Task, head_task, read
 from graphlaw.datalog.profile import Profile
 from graphlaw.datalog.table import UNIT, Selection, Table
+from graphlaw.datalog.thrift import Thrift
 from graphlaw.datalog.values import Values
 from graphlaw.datalog.world import World
 from graphlaw.language import program as p
@@ -29,18 +31,6 @@ class Settings:
     profile: Profile | None = None
 
 
-class Solver(ABC):
-    """Solves one task, again and again if it is part of a recursion."""
-
-    @property
-    @abstractmethod
-    def steps(self) -> Sequence[Step]:
-        """In the order in which they last ran."""
-
-    @abstractmethod
-    def __call__(self, rows: Rows) -> Rows: ...
-
-
 class Database(ABC):
     """Stratified and semi-naive. A back end supplies `solver`, which evaluates one rule body."""
 
@@ -53,6 +43,7 @@ class Database(ABC):
         self._own = _differences(program, parent.program) if parent else program.relations.keys()
         self._tables: dict[str, Table] = {}
         self._inputs: dict[tuple[str, frozenset[str] | None], Table] = parent._inputs if parent else {}
+        self._thrift: Thrift = parent._thrift if parent else Thrift()
         self._growing: dict[str, Growing] = {}
         self._depth = 0
 
@@ -76,7 +67,7 @@ class Database(ABC):
         if self._cannot_hold(body):
             return Table.of((), len(outputs))
         with blaming(span):
-            rows = self.solver(Task(body, tuple(given or ()), tuple(outputs)))(seed)
+            rows = self.solver(Task(body, tuple(given or ()), tuple(outputs))).run(seed)
         return Table.of(rows, len(outputs)).distinct()
 
     @property
@@ -107,8 +98,8 @@ class Database(ABC):
         relation = self.program.relations[name]
         if relation.input and "by" in relation.input and not self.program.rules[name]:
             position = [column.name for column in relation.columns].index(relation.input["by"])
-            return self._input(relation, self._possible_texts(literal.arguments[position], beside))
-        return self._growing[name] if name in self._growing else self.table(name)
+            return self._thrift.use(self._input(relation, self._possible_texts(literal.arguments[position], beside)))
+        return self._growing[name] if name in self._growing else self._thrift.use(self.table(name))
 
     def _possible_texts(self, term: p.Term, body: p.Body) -> frozenset[str] | None:
         if isinstance(term, p.Const):
@@ -148,6 +139,7 @@ class Database(ABC):
                 self._tables[name] = self._first_rows(name, ())
         finally:
             self._depth -= 1
+        self._thrift.trim()
 
     def _below(self, name: str) -> list[str]:
         """All that a relation's stratum depends on, in an order in which each needs only earlier ones."""
@@ -202,11 +194,11 @@ class Database(ABC):
     def _runner(self, rule: p.Rule, task: Task) -> Operation:
         solver, profile = self.solver(task), self.settings.profile
         if not profile:
-            return solver
+            return solver.run
         cost = profile.cost(rule.head.relation, rule.span)
 
         def run(rows: Rows) -> Rows:
-            result = profile.measure(cost, lambda: solver(rows))
+            result = profile.measure(cost, lambda: solver.run(rows))
             cost.order = tuple(
                 each.literal.span.text for each in solver.steps if each.literal in rule.body and each.literal
             )
@@ -216,6 +208,12 @@ class Database(ABC):
 
     def _fixpoint(self, stratum: tuple[str, ...]) -> dict[str, Table]:
         known = {name: Growing(len(self.program.relations[name].columns)) for name in stratum}
+        self.grow(known)
+        return {name: rows.table() for name, rows in known.items()}
+
+    def grow(self, known: Mapping[str, Growing]) -> None:
+        """Evaluates a recursive stratum into those empty relations."""
+        stratum = tuple(known)
         first = {name: known[name].add(self._first_rows(name, stratum)) for name in stratum}
         self._growing.update(known)
         try:
@@ -224,7 +222,6 @@ class Database(ABC):
         finally:
             for name in stratum:
                 del self._growing[name]
-        return {name: rows.table() for name, rows in known.items()}
 
     def _triggers(self, stratum: tuple[str, ...]) -> dict[str, list[Trigger]]:
         triggers: dict[str, list[Trigger]] = {name: [] for name in stratum}

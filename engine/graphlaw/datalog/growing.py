@@ -8,7 +8,7 @@ from typing import Any
 from graphlaw.datalog.symbols import Row
 from graphlaw.datalog.table import FEW, Finder, Positions, Selection, Table, add_to_buckets
 
-MAX_TAIL = 1 << 18
+MAX_TAIL = 1 << 20
 RUN_RATIO = 3
 
 

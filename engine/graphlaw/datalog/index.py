@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from graphlaw.datalog.keys import is_dense, narrow, pack, sort_with_order, starts_of_runs
+from graphlaw.datalog.keys import is_dense, pack, sort_with_order, starts_of_runs
 from graphlaw.datalog.symbols import Column
 
 
@@ -26,15 +26,22 @@ class Index:
         """None if the rows are in key order already."""
         if (keys[1:] < keys[:-1]).any():
             keys, self.order = sort_with_order(keys, size)
-        starts = starts_of_runs(keys)
-        self.is_unique = bool(starts.all())
+        starts = np.append(starts_of_runs(keys), True)
+        bounds = np.flatnonzero(starts).astype(np.int32)
+        self.is_unique = len(bounds) > len(keys)
+        distinct = keys if self.is_unique else keys.take(bounds[:-1])
         self.keys: Column | None = None
         if is_dense(size, len(keys)):
             self.offsets: Column = np.zeros(size + 2, np.int32)
-            np.cumsum(np.bincount(keys, minlength=size + 1), out=self.offsets[1:])
+            self.offsets[1:][distinct] = bounds[1:]
+            np.maximum.accumulate(self.offsets, out=self.offsets)
         else:
-            self.keys = narrow(np.append(keys[starts], size))
-            self.offsets = np.append(np.flatnonzero(starts), [len(keys)] * 2).astype(np.int32)
+            self.keys = np.append(distinct, distinct.dtype.type(size))
+            self.offsets = np.append(bounds, bounds[-1])
+
+    @property
+    def nbytes(self) -> int:
+        return sum(each.nbytes for each in (self.order, self.keys, self.offsets) if each is not None)
 
     def find(self, columns: Sequence[Column]) -> tuple[Column, Column]:
         """For each row of `columns`, where its bucket starts and how many rows it has."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from graphlaw.datalog.budget import OverBudget
 from graphlaw.datalog.growing import Growing
+from graphlaw.datalog.index import Index
 from graphlaw.datalog.plan import Step
 from graphlaw.datalog.symbols import Column, Row
 from graphlaw.datalog.table import Table, key_getter, others, row_getter
@@ -19,6 +20,8 @@ Source = Table | Growing
 
 def join_rows(step: Step, source: Source) -> Operation:
     find, key, kept = source.finder(step.key), key_getter(step.shared), row_getter(step.keep)
+    if step.keep == tuple(range(len(step.before), len(step.before) + len(step.adds))):
+        return lambda rows: {rest for row in rows for rest in find(key(row)) or ()}
     return lambda rows: {kept(row + rest) for row in rows for rest in find(key(row)) or ()}
 
 
@@ -42,31 +45,38 @@ def match_columns(step: Step, source: Source, rows: Table, wanted: bool) -> Tabl
 
 def _join(step: Step, table: Table, rows: Table, max_rows: int) -> Table:
     index = table.index(step.key) if step.key else None
-    left: Column | None
-    if index and index.is_unique:
-        starts, counts = index.find([rows.columns[position] for position in step.shared])
-        left = None if counts.all() else np.flatnonzero(counts)
-        right = index.rows_at(starts if left is None else starts.take(left))
-    else:
-        # Each repeated row would multiply the matches.
-        rows = rows.distinct()
-        if index:
-            starts, counts = index.find([rows.columns[position] for position in step.shared])
-        else:
-            starts, counts = np.zeros(rows.size, np.int32), np.full(rows.size, table.size)
-        ends = np.cumsum(counts, dtype=np.int64)
-        if ends[-1] > max_rows:
-            raise OverBudget.rows(max_rows)
-        left = np.repeat(np.arange(rows.size), counts)
-        right = (starts - (ends - counts)).take(left)
-        right += np.arange(len(right))
-        right = index.rows_at(right) if index else right
+    if not (index and index.is_unique):
+        rows = rows.distinct()  # Each repeated row would multiply the matches.
     added = [table.columns[position] for position in others(step.key, table.width)]
-    columns = [
-        added[position - rows.width].take(right)
-        if position >= rows.width
-        else (rows.columns[position] if left is None else rows.columns[position].take(left))
-        for position in step.keep
-    ]
+    pieces: list[list[Column]] = [[] for _ in step.keep]
+    size = 0
+    for chunk in rows.chunks():
+        left, right = _pairs(step, index, table.size, chunk, range(size, max_rows))
+        size += len(right)
+        for piece, position in zip(pieces, step.keep, strict=True):
+            column, chosen = (
+                (chunk.columns[position], left) if position < rows.width else (added[position - rows.width], right)
+            )
+            piece.append(column if chosen is None else column.take(chosen))
+    # One column at a time, so that only one is ever held twice.
+    columns = [np.concatenate(pieces.pop(0)) for _ in step.keep]
     is_set = rows.is_set and table.is_set and len(set(step.keep)) == rows.width + len(added)
-    return Table.of_columns(columns, is_set=is_set, size=len(right))
+    return Table.of_columns(columns, is_set=is_set, size=size)
+
+
+def _pairs(step: Step, index: Index | None, size: int, rows: Table, room: range) -> tuple[Column | None, Column]:
+    """Which row joins with which row of the table. None stands for each row once."""
+    if index:
+        starts, counts = index.find([rows.columns[position] for position in step.shared])
+    else:
+        starts, counts = np.zeros(rows.size, np.int32), np.full(rows.size, size)
+    if index and counts.max() <= 1:
+        left = None if counts.all() else np.flatnonzero(counts)
+        return left, index.rows_at(starts if left is None else starts.take(left))
+    ends = np.cumsum(counts, dtype=np.int64)
+    if ends[-1] > len(room):
+        raise OverBudget.rows(room.stop)
+    left = np.repeat(np.arange(rows.size), counts)
+    right = (starts - (ends - counts)).take(left)
+    right += np.arange(len(right))
+    return left, index.rows_at(right) if index else right

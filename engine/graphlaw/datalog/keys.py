@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -33,19 +34,15 @@ class Packing:
 
     def pack(self, columns: Sequence[Column]) -> Column:
         """Keys for other rows. One that the packed columns cannot hold gets `size`."""
-        keys: Column | None = None
-        inside = np.ones(len(columns[0]), np.bool_)
+        keys: Column = np.zeros(len(columns[0]), _key_type(self.size if self.is_plain else KEY_LIMIT))
+        inside = np.ones(len(keys), np.bool_)
         for column, (low, radix, values, prefixes) in zip(columns, self.digits, strict=True):
             if values is None:
-                digits = np.subtract(column, low, dtype=np.int64)
-                inside &= digits.view(np.uint64) < radix
+                inside &= (column >= low) & (column < low + radix)
             else:
-                digits = _places(values, column, inside)
-            if keys is not None and prefixes is not None:
-                keys = _places(prefixes, keys, inside)
-            keys = digits if keys is None else _append(keys, radix, digits)
-        assert keys is not None
-        keys[~inside] = self.size
+                column = _places(values, column, inside)
+            _append(keys if prefixes is None else (keys := _places(prefixes, keys, inside)), column, low, radix)
+        np.copyto(keys, self.size, where=~inside)
         return keys
 
     def pack_one(self, row: Sequence[int]) -> int:
@@ -59,36 +56,37 @@ class Packing:
         return key
 
     def unpack(self, keys: Column) -> list[Column]:
+        """Uses up the keys."""
         columns = []
         for low, radix, values, prefixes in reversed(self.digits):
             rest = keys // radix
-            digits = keys - rest * radix
-            columns.append(narrow(digits + low if values is None else values[digits]))
+            keys -= rest * radix
+            column = keys.astype(_key_type(abs(low) + radix), copy=False)
+            column += low
+            columns.append(column if values is None else values[column])
             keys = rest if prefixes is None else prefixes[rest]
         return columns[::-1]
 
 
 def pack(columns: Sequence[Column]) -> tuple[Packing, Column]:
     """A packing for at least one column of at least one row, and the keys of those rows."""
-    found: list[Digit] = []
-    keys: Column | None = None
+    lows = [int(column.min()) for column in columns]
+    radices = [int(column.max()) - low + 1 for column, low in zip(columns, lows, strict=True)]
+    keys: Column = np.zeros(len(columns[0]), _key_type(prod(radices)))
+    digits: list[Digit] = []
     size = 1
-    for column in columns:
-        low = int(column.min())
-        radix = int(column.max()) - low + 1
+    for column, low, radix in zip(columns, lows, radices, strict=True):
         values = prefixes = None
         if radix >> 31:
             values, column = np.unique(column, return_inverse=True)
             low, radix = 0, len(values)
-        if keys is not None and size * radix >= KEY_LIMIT:
+        if size * radix >= KEY_LIMIT:
             prefixes, keys = np.unique(keys, return_inverse=True)
             size = len(prefixes)
-        digits = np.subtract(column, low, dtype=np.int64)
-        keys = digits if keys is None else _append(keys, radix, digits)
+        _append(keys, column, low, radix)
         size *= radix
-        found.append(Digit(low, radix, values, prefixes))
-    assert keys is not None
-    return Packing(found, size), keys
+        digits.append(Digit(low, radix, values, prefixes))
+    return Packing(digits, size), keys
 
 
 def narrow(column: Column) -> Column:
@@ -119,15 +117,25 @@ def sort_with_order(keys: Column, size: int) -> tuple[Column, Column]:
     if size << bits >= KEY_LIMIT:
         order = np.argsort(keys)
         return keys[order], order.astype(np.int32)
-    both = (keys << bits) | np.arange(len(keys))
+    both = np.left_shift(keys, bits, dtype=np.int64)
+    both |= np.arange(len(keys), dtype=np.int32)
     both.sort()
-    return both >> bits, (both & ((1 << bits) - 1)).astype(np.int32)
+    order = both.astype(np.int32)
+    order &= (1 << bits) - 1
+    both >>= bits
+    return both.astype(keys.dtype, copy=False), order
 
 
-def _append(keys: Column, radix: int, digits: Column) -> Column:
+def _key_type(size: int) -> type[np.int32 | np.int64]:
+    return np.int32 if size < 1 << 31 else np.int64
+
+
+def _append(keys: Column, column: Column, low: int, radix: int) -> None:
+    """Steps on the way may wrap around, but the result is right wherever the column is in range."""
     keys *= radix
-    keys += digits
-    return keys
+    np.add(keys, column, out=keys, casting="unsafe")
+    if low:
+        keys -= np.int64(low).astype(keys.dtype)
 
 
 def _places(ordered: Column, wanted: Column, inside: Mask) -> Column:

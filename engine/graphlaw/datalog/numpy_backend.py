@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from graphlaw.datalog.database import Database, Solver
+from graphlaw.datalog.database import Database
 from graphlaw.datalog.growing import Growing
-from graphlaw.datalog.joins import Rows
-from graphlaw.datalog.operators import Operator
+from graphlaw.datalog.joins import Rows, Source
+from graphlaw.datalog.operators import Operator, Solver
 from graphlaw.datalog.plan import Reading, Step, Task, plan, plan_as_written
-from graphlaw.datalog.table import Table
+from graphlaw.datalog.table import FEW, Table
 from graphlaw.language import program as p
 
 WORTH_PLANNING = 512
@@ -41,13 +41,13 @@ class Pipeline(Solver):
     def steps(self) -> Sequence[Step]:
         return [operator.step for operator in self._operators]
 
-    def __call__(self, rows: Rows) -> Rows:
+    def run(self, rows: Rows) -> Rows:
         self._seen += len(rows)
         if self._seen > self._plan_at:
             self._plan_at = max(8 * self._seen, WORTH_PLANNING)
             self._operators, self._unplanned = [], self._plan()
         for operator in self._operators:
-            if not (rows := operator(rows)):
+            if not (rows := operator.run(rows)):
                 return ()
         return self._plan_and_run(rows) if self._unplanned else rows
 
@@ -63,7 +63,7 @@ class Pipeline(Solver):
         try:
             for step in self._unplanned or ():
                 self._operators.append(Operator(step, self._database))
-                self._current = self._operators[-1](self._current)
+                self._current = self._operators[-1].run(self._current)
                 if not self._current:
                     return ()
             self._unplanned = None
@@ -71,13 +71,29 @@ class Pipeline(Solver):
         finally:
             self._current = ()
 
-    def _estimate(self, reading: Reading, bound: Sequence[str]) -> float:
+    def _estimate(self, reading: Reading, bound: Sequence[str], rivals: Sequence[Reading]) -> float:
         source = self._database.source(reading)
-        key = tuple(position for position, name in enumerate(reading.variables) if name in bound)
-        matches = float(source.size)
-        if key:
-            rows = Table.of(self._current, len(bound))
-            stride = rows.size // SAMPLE | 1
-            sample = [rows.columns[bound.index(reading.variables[position])][::stride] for position in key]
-            matches = sum(float(part.index(key).find(sample)[1].mean()) for part in source.parts())
+        if any(name in bound for name in reading.variables):
+            matches = _matches_per_row(Table.of(self._current, len(bound)), bound, source, reading.variables)
+        elif source.size <= FEW:
+            matches = min(self._reached(reading, rivals), default=source.size)
+        else:
+            matches = source.size
         return GROWING_PENALTY * (1 + matches) if isinstance(source, Growing) else matches
+
+    def _reached(self, small: Reading, rivals: Sequence[Reading]) -> Iterator[float]:
+        """A small table is a good start only if it narrows down a larger one, so it counts as the join with one."""
+        for rival in rivals:
+            source = self._database.source(rival)
+            if rival is not small and set(small.variables) & set(rival.variables):
+                own = self._database.source(small)
+                yield sum(
+                    part.size * _matches_per_row(part, rival.variables, own, small.variables) for part in source.parts()
+                )
+
+
+def _matches_per_row(rows: Table, names: Sequence[str], source: Source, variables: Sequence[str]) -> float:
+    key = tuple(position for position, name in enumerate(variables) if name in names)
+    stride = rows.size // SAMPLE | 1
+    sample = [rows.columns[names.index(variables[position])][::stride] for position in key]
+    return sum(float(part.index(key).find(sample)[1].mean()) for part in source.parts())

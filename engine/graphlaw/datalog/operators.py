@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -17,6 +18,18 @@ from graphlaw.datalog.world import World
 from graphlaw.language import program as p
 
 
+class Solver(ABC):
+    """Solves one task, again and again if it is part of a recursion."""
+
+    @property
+    @abstractmethod
+    def steps(self) -> Sequence[Step]:
+        """In the order in which they last ran."""
+
+    @abstractmethod
+    def run(self, rows: Rows) -> Rows: ...
+
+
 class Context(Protocol):
     world: World
     values: Values
@@ -26,7 +39,7 @@ class Context(Protocol):
 
     def source(self, reading: Reading) -> Source: ...
 
-    def solver(self, task: Task) -> Operation: ...
+    def solver(self, task: Task) -> Solver: ...
 
 
 class Operator:
@@ -36,7 +49,7 @@ class Operator:
         self.step = step
         self._context = context
 
-    def __call__(self, rows: Rows) -> Rows:
+    def run(self, rows: Rows) -> Rows:
         if len(rows) <= FEW:
             try:
                 return self.on_rows(rows)
@@ -100,9 +113,9 @@ class Operator:
         return match_columns(self.step, source, rows, wanted)
 
     @cached_property
-    def _inner(self) -> Callable[[Rows], Rows]:
+    def _inner(self) -> Operation:
         assert self.step.inner
-        return self._context.solver(self.step.inner)
+        return self._context.solver(self.step.inner).run
 
     @cached_property
     def _layout(self) -> dict[str, int]:

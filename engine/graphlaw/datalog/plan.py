@@ -78,8 +78,8 @@ class Urgency(IntEnum):
     LAST = auto()
 
 
-Estimate = Callable[[Reading, Sequence[str]], float]
-"""How many rows of a reading each current row would join with, given the current variables."""
+Estimate = Callable[[Reading, Sequence[str], Sequence[Reading]], float]
+"""How many rows of a reading each current row would join with, given the current variables and the other readings."""
 
 
 def head_task(body: p.Body, given: tuple[str, ...], head: Sequence[p.Term]) -> Task:
@@ -105,7 +105,7 @@ def read(literal: p.Atom | p.OneOf, beside: p.Body, matters: Callable[[str], boo
 @lru_cache(maxsize=1 << 14)
 def plan_as_written(task: Task) -> tuple[Step, ...]:
     """For small tables, where any connected order will do and planning would take longer than running."""
-    return tuple(plan(task, lambda reading, bound: 2))
+    return tuple(plan(task, lambda *_: 2))
 
 
 def plan(task: Task, estimate: Estimate) -> Iterator[Step]:
@@ -145,7 +145,7 @@ def _choose(
     connected = [reading for reading in joins if any(name in bound for name in reading.variables)]
     if len(connected or joins) == 1 and urgency is Urgency.LAST:
         return (connected or joins)[0].literal
-    growth, best = min(((estimate(each, bound), each) for each in connected or joins), key=lambda pair: pair[0])
+    growth, best = min(((estimate(each, bound, joins), each) for each in connected or joins), key=lambda pair: pair[0])
     return first if first and urgency is Urgency.COSTLY and growth > 1 else best.literal
 
 

@@ -17,9 +17,9 @@ from pyDatalog import pyEngine
 from pyDatalog.Logic import Logic
 
 from graphlaw.datalog.budget import OverBudget
-from graphlaw.datalog.database import Database, Solver
+from graphlaw.datalog.database import Database
 from graphlaw.datalog.joins import Operation, Rows, Source
-from graphlaw.datalog.operators import Operator
+from graphlaw.datalog.operators import Operator, Solver
 from graphlaw.datalog.plan import Kind, Step, Task, plan_as_written
 from graphlaw.datalog.symbols import Row
 from graphlaw.datalog.table import Table
@@ -119,13 +119,13 @@ class Clauses(Solver):
         self._operations: list[Operation] = []
         for reads, group in groupby(self._steps, key=lambda step: step.reading is not None):
             steps = list(group)
-            self._operations += [partial(self._ask, steps)] if reads else [Operator(s, database) for s in steps]
+            self._operations += [partial(self._ask, steps)] if reads else [Operator(s, database).run for s in steps]
 
     @property
     def steps(self) -> Sequence[Step]:
         return self._steps
 
-    def __call__(self, rows: Rows) -> Rows:
+    def run(self, rows: Rows) -> Rows:
         for operation in self._operations:
             if not (rows := operation(rows)):
                 return ()

@@ -18,6 +18,8 @@ FEW = 128
 """Up to this many rows, a step is quicker on tuples than on columns, where it costs some 50 µs at the least."""
 MANY = 1024
 """Above this many rows, tuples are looked up in a table's numpy index, not in a dictionary built for them."""
+CHUNK = 1 << 16
+"""Lookups are done this many at a time, which keeps their temporary arrays small and in the processor's cache."""
 
 Made = TypeVar("Made")
 Positions = tuple[int, ...]
@@ -151,10 +153,12 @@ class Table:
         if is_dense(packing.size // 4, self.size):
             present = np.zeros(packing.size, np.bool_)
             present[keys] = True
-            keys = np.flatnonzero(present)
+            keys = np.flatnonzero(present).astype(keys.dtype)
         else:
             keys.sort()
-            keys = keys[starts_of_runs(keys)]
+            if (starts := starts_of_runs(keys)).all():
+                return Table.of_columns(self.columns, is_set=True)
+            keys = keys[starts]
         return Table.of_columns(packing.unpack(keys), is_set=True)
 
     def select(self, selection: Selection) -> Table:
@@ -175,6 +179,13 @@ class Table:
             return Table.of_columns(selected.columns, is_set=True, size=selected.size)
         return selected.distinct()
 
+    def chunks(self) -> Iterator[Table]:
+        if self.size <= CHUNK:
+            yield self
+            return
+        for start in range(0, self.size, CHUNK):
+            yield Table.of_columns([column[start : start + CHUNK] for column in self.columns], is_set=self.is_set)
+
     def parts(self) -> Sequence[Table]:
         return (self,) if self.size else ()
 
@@ -183,7 +194,11 @@ class Table:
 
     def has(self, columns: Sequence[Column]) -> Mask:
         """For each row of `columns`, whether the table, which must not be empty, has it."""
-        return self.index(tuple(range(self.width))).find(columns)[1] > 0 if columns else np.ones(1, np.bool_)
+        if not columns:
+            return np.ones(1, np.bool_)
+        index = self.index(tuple(range(self.width)))
+        chunks = Table.of_columns(columns, is_set=False).chunks()
+        return np.concatenate([index.find(chunk.columns)[1] > 0 for chunk in chunks])
 
     def tester(self) -> Callable[[Any], bool]:
         """Whether the table has a row, given as a key."""
@@ -227,6 +242,16 @@ class Table:
         if found is None:
             found = self._derived[name] = make()
         return found
+
+    def kept_bytes(self) -> int:
+        """Roughly, the memory of the selections and indexes."""
+        indexes = sum(each.nbytes for each in self._derived.values() if isinstance(each, Index))
+        selections = (each for each in self._derived.values() if isinstance(each, Table))
+        return indexes + sum(each.nbytes + each.kept_bytes() for each in selections)
+
+    @property
+    def nbytes(self) -> int:
+        return 4 * self.width * self.size
 
     def forget(self) -> None:
         """Frees the selections and indexes, which are made again when needed."""

@@ -1,0 +1,34 @@
+"""`python -m benchmarks`: prints each figure beside its peer from the same run, as Markdown."""
+
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks import commands, evaluator
+
+SECTIONS = {
+    "yardsticks": commands.yardsticks,
+    "evaluator": lambda _, scale: evaluator.run(scale),
+    "hostile": commands.hostile,
+    "scaling": commands.scaling,
+}
+
+
+@click.command()
+@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
+@click.option("--scale", default=1.0, help="Multiplies every size.")
+def main(sections: tuple[str, ...], scale: float) -> None:
+    """Run some sections of the benchmarks, or all. Stops if two results that should agree do not."""
+    # Idle BLAS threads spin, which would count as CPU time.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores. Times are CPU seconds.")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in sections or SECTIONS:
+            SECTIONS[name](Path(folder), scale)
+
+
+if __name__ == "__main__":
+    main()

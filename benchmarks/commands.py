@@ -1,0 +1,131 @@
+"""Whole commands, each in a fresh interpreter with binary graphs in and out."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from pathlib import Path
+
+from benchmarks import graphs
+from benchmarks.measure import Measured, agree, graphlaw, heading, isolated, python, row, stopwatch
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "training.graph"
+PASSES = [("safe", each) for each in ("group", "tailing", "continuous", "kernels", "rw")]
+PASSES += [("ge2020", "rw"), ("ge2026", "mutable"), ("ge2026", "rw")]
+MARK_FOR_COMPILING = '.import "safe.dl"\nattr_bool(n, "_node_need_compile", true) :- node(n, "Relu").'
+STORE = '{"name": "AIcoreEngine", "engine": "AIcoreEngine", "supports": {"Relu": ["DT_FLOAT"]}, "compile_fails": []}'
+
+
+def graph_file(folder: Path, shape: str, size: int) -> Path:
+    path = folder / f"{shape} {size}.air"
+    if not path.exists():
+        isolated(graphs.write, shape, size, path)
+    return path
+
+
+def scaling(folder: Path, scale: float) -> None:
+    sizes = [int(size * scale) for size in (10**4, 10**5, 10**6)]
+    files = [graph_file(folder, "training", size) for size in sizes]
+    (folder / "marking.dl").write_text(MARK_FOR_COMPILING)
+    (folder / "store.json").write_text(STORE)
+    heading("Scaling", "command", *(f"{size:,} nodes" for size in sizes), "growth")
+
+    def report(name: str, runs: list[Measured]) -> None:
+        row(name, *runs, ", ".join(f"{more.seconds / less.seconds:.1f}" for less, more in pairwise(runs)))
+
+    for policy, name in PASSES:
+        options = ["--policy", policy, "--pass", name]
+        if name == "kernels":
+            options += ["--policy", folder / "marking.dl", "--stores", folder / "store.json"]
+        runs = [graphlaw("optimize", file, *options, "-o", file.with_suffix(f".{policy}.{name}.air")) for file in files]
+        report(f"optimize, {policy}, {name}", runs)
+    report("check", [graphlaw("check", file) for file in files])
+    verdicts = [graphlaw("verify", file, file.with_suffix(".safe.rw.air")) for file in files]
+    agree("verify on the results of safe", 0, *(run.answer for run in verdicts))
+    report("verify", verdicts)
+
+
+def hostile(folder: Path, scale: float) -> None:
+    heading("Hostile shapes", "shape", "command", "a tenth of the size", "full size", "growth")
+    for shape, (_, full) in graphs.HOSTILE.items():
+        sizes = [max(1, int(full * scale) // 10), max(1, int(full * scale))]
+        files = [graph_file(folder, shape, size) for size in sizes]
+        for policy in ("ge2020", "safe"):
+            runs = [
+                graphlaw("optimize", file, "--policy", policy, "-o", file.with_suffix(".out.air")) for file in files
+            ]
+            row(f"{sizes[1]:,} {shape}", f"optimize, {policy}", *runs, f"{runs[1].seconds / runs[0].seconds:.1f}")
+        runs = [graphlaw("verify", file, file.with_suffix(".out.air")) for file in files]
+        agree(f"verify on {shape}", 0, *(run.answer for run in runs))
+        row("", "verify", *runs, f"{runs[1].seconds / runs[0].seconds:.1f}")
+        for file in folder.glob(f"{shape} *"):
+            file.unlink()
+
+
+def yardsticks(folder: Path, scale: float) -> None:
+    small, large = (graph_file(folder, "training", int(size * scale)) for size in (10**4, 10**5))
+    text = small.with_suffix(".txt")
+    graphlaw("convert", small, "-o", text)
+    heading("Against plain Python", "work", "graphlaw", "peer", "peer's cost", "graphlaw / peer")
+
+    def report(work: str, ours: Measured, peer: str, theirs: Measured) -> None:
+        row(work, ours, peer, theirs, f"{ours.seconds / theirs.seconds:.3g}")
+
+    loop = isolated(_plain_loop, large)
+    for policy in ("ge2020", "safe"):
+        ours = graphlaw("optimize", large, "--policy", policy, "--pass", "rw", "-o", folder / "out.air")
+        report(f"optimize, {policy}, rw, {large.stem}", ours, "a loop over its ops, inputs and attribute keys", loop)
+
+    ours, theirs = isolated(_load_text, text), isolated(_parse_text, text)
+    agree("loading text", ours.answer, theirs.answer)
+    report(f"load {text.stat().st_size / 1e6:.0f} MB of text", ours, "`text_format.Parse`", theirs)
+
+    further = isolated(_further_query, large)
+    report(f"a further query, {large.stem}", further, "loading the graph", further.part)
+
+    imports = python("-c", "import numpy, lark, google.protobuf", best_of=7)
+    graphlaw("convert", EXAMPLE, "-o", folder / "example.air")
+    for command in (["check"], ["optimize", "-o", folder / "out.air"]):
+        ours = graphlaw(*command, folder / "example.air", best_of=7)
+        report(f"{command[0]} on the example", ours, "importing numpy, lark and protobuf", imports)
+
+
+def _plain_loop(path: Path) -> Measured:
+    from graphlaw.graph.schema import ModelDef
+
+    with stopwatch() as measured:
+        for graph in ModelDef.FromString(path.read_bytes()).graph:
+            for op in graph.op:
+                _ = op.name, op.type, list(op.input), list(op.attr)
+    return measured
+
+
+def _load_text(path: Path) -> Measured:
+    from graphlaw import load
+
+    with stopwatch() as measured:
+        measured.answer = len(load(path).nodes)
+    return measured
+
+
+def _parse_text(path: Path) -> Measured:
+    from google.protobuf import text_format
+
+    from graphlaw.graph.schema import ModelDef
+
+    with stopwatch() as measured:
+        measured.answer = sum(len(graph.op) for graph in text_format.Parse(path.read_text(), ModelDef()).graph)
+    return measured
+
+
+def _further_query(path: Path) -> Measured:
+    """The second question is a new one, about relations that the first has read."""
+    from graphlaw import load, query
+
+    with stopwatch() as loading:
+        graph = load(path)
+    query(graph, 'edge("7/read", _, n, slot), node(n, type), input_rw(n, slot, use)')
+    with stopwatch() as measured:
+        rows = query(graph, 'edge("9/weight", _, n, slot), input_rw(n, slot, Writeable), node(n, type)')
+    agree("a further query", [each["type"] for each in rows], ["ApplyMomentum"])
+    measured.part = loading
+    return measured

@@ -1,0 +1,80 @@
+"""Runs each piece of work in a process of its own, for its CPU time and peak memory."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import resource
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+
+@dataclass
+class Measured:
+    seconds: float = 0.0
+    """CPU time, that of child processes included."""
+    peak: int = 0
+    """Bytes resident at the most."""
+    answer: object = None
+    part: Measured | None = None
+    """A stretch of the work that was timed on its own too."""
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.3g} s, {self.peak / 1e6:,.0f} MB"
+
+
+def cpu_seconds() -> float:
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
+@contextmanager
+def stopwatch() -> Iterator[Measured]:
+    measured, start = Measured(), cpu_seconds()
+    yield measured
+    measured.seconds = cpu_seconds() - start
+    measured.peak = _bytes(resource.getrusage(resource.RUSAGE_SELF))
+
+
+def isolated(work: Callable[..., Measured], *arguments: object) -> Measured:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(work, arguments)
+
+
+def python(*arguments: object, best_of: int = 1) -> Measured:
+    """A whole interpreter, from start to exit. Its answer is its exit status, which must not be a refusal."""
+    runs = []
+    for _ in range(best_of):
+        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode not in (0, 1):
+            raise SystemExit(f"{process.args} ended with status {process.returncode}")
+        runs.append(Measured(usage.ru_utime + usage.ru_stime, _bytes(usage), process.returncode))
+    return min(runs, key=lambda run: run.seconds)
+
+
+def graphlaw(*arguments: object, best_of: int = 1) -> Measured:
+    return python("-m", "graphlaw", *arguments, best_of=best_of)
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def heading(title: str, *columns: str) -> None:
+    print(f"\n## {title}\n")
+    row(*columns)
+    print("|---" * len(columns) + "|")
+
+
+def agree(what: str, *answers: object) -> None:
+    if any(answer != answers[0] for answer in answers):
+        raise SystemExit(f"{what}: the results differ: {answers}")
+
+
+def _bytes(usage: resource.struct_rusage) -> int:
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)

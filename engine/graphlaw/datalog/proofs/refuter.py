@@ -1,0 +1,72 @@
+"""Finds where each rule that could have derived an absent fact stops."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from graphlaw.datalog.proofs.search import Fact, Goal, Instance, Search
+from graphlaw.datalog.proofs.written import Condition, helper_atom, in_reading_order, lookups_for
+from graphlaw.language import program as p
+from graphlaw.language.decisions import domain_of
+
+
+class Failure(NamedTuple):
+    reached: Instance
+    """The conditions that can hold together, and one solution of them."""
+    condition: Condition
+    """The next, which holds for none of their solutions."""
+    written: p.Rule
+    """The rule to cite. For a decision that is its row, even if an earlier row or a veto stops it."""
+
+
+class Refuter:
+    def __init__(self, search: Search) -> None:
+        self._search = search
+
+    def failure(self, instance: Instance) -> Failure | None:
+        """None if the instance holds."""
+        passed: p.Body = ()
+        for condition in in_reading_order(instance.body, instance.bindings):
+            if not self._search.holds(instance.of(passed + condition.body)):
+                return Failure(self._search.complete(instance.of(passed)), condition, instance.rule)
+            passed += condition.body
+        return None
+
+    def failures(self, goal: Goal) -> list[Failure]:
+        """One for each rule whose head fits. For a case that a decision list does not cover, only its `for` part."""
+        found: list[Failure] = []
+        uncovered: set[str] = set()
+        for instance in self._candidates(goal):
+            row = helper_atom(instance.body[0], self._search.program) if instance.body else None
+            if row is None or row.relation == domain_of(goal.relation):
+                found += filter(None, [self.failure(instance)])
+            elif self._search.has(cases := Goal(domain_of(row.relation), goal.row[:-1])):
+                found += self._of_decision(instance, Goal(row.relation, goal.row))
+            elif cases.relation not in uncovered:
+                uncovered.add(cases.relation)
+                found += self.failures(cases)
+        return found
+
+    def nearest(self, goal: Goal, limit: int) -> tuple[list[Fact], int]:
+        """Rows that differ from the goal in one column, the last that gives any. They are about the same nodes."""
+        columns = self._search.program.relations[goal.relation].columns
+        for i in reversed(range(len(columns))):
+            if goal.row[i] is None or columns[i].type.is_opaque or i == self._search.key_position(goal.relation):
+                continue
+            facts, total = self._search.facts(Goal(goal.relation, (*goal.row[:i], None, *goal.row[i + 1 :])), limit)
+            if facts:
+                return facts, total
+        return [], 0
+
+    def _of_decision(self, instance: Instance, row: Goal) -> list[Failure]:
+        if not self._search.has(row):
+            return self.failures(row)
+        failure = self.failure(instance)
+        return [failure._replace(written=self._search.program.rules[row.relation][0])] if failure else []
+
+    def _candidates(self, goal: Goal) -> Iterator[Instance]:
+        for rule in self._search.program.rules[goal.relation]:
+            instance = self._search.unify(rule, goal.row)
+            if instance and self._search.holds(instance.of(tuple(lookups_for(rule.head, rule.body)))):
+                yield instance
