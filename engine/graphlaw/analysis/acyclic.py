@@ -35,8 +35,8 @@ def acyclic_edges(order: Order, proposed: Sequence[Column]) -> list[Column]:
         successors[a].append(b)
 
     taken = ~(ordering & tangled[src] & tangled[dst])
-    for row in sorted(np.flatnonzero(~taken), key=lambda row: (graph.names[dst[row]], graph.names[src[row]])):
-        a, b = int(src[row]), int(dst[row])
+    contested = [(int(src[row]), int(dst[row]), row) for row in np.flatnonzero(~taken).tolist()]
+    for a, b, row in sorted(contested, key=lambda edge: (graph.names[edge[1]], graph.names[edge[0]])):
         if not _leads(successors, b, a):
             successors[a].append(b)
             taken[row] = True

@@ -200,7 +200,7 @@ def _dtype(word: str) -> str:
 
 
 def _known_dtype(word: str, where: str) -> str:
-    name, known = _dtype(word.strip()), DataType.keys()
+    name, known = _dtype(word.strip()), dict(DataType.items())
     if name not in known:
         raise GraphlawError(f"{where}: {word!r} is not a dtype{did_you_mean(name, known)}")
     return name
