@@ -1,0 +1,6 @@
+"""Applies a phase's actions to a graph, all or nothing. Knows no rules."""
+
+from graphlaw.rewrite.request import ACTIONS, Conflict
+from graphlaw.rewrite.rewriter import apply
+
+__all__ = ["ACTIONS", "Conflict", "apply"]

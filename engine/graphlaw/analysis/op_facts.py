@@ -1,0 +1,117 @@
+"""The facts that one op holds: its ports, their tensors, and its attributes."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from operator import attrgetter
+from typing import NamedTuple
+
+from graphlaw.analysis import tensors
+from graphlaw.analysis.templates import Keys, OpRelation, Row
+from graphlaw.graph.schema import AttrDef, OpDef, TensorDescriptor
+
+_PLACEHOLDER = re.compile(r"__(input|output)\d+")
+
+
+class _Side(NamedTuple):
+    tensors: Callable[[OpDef], Iterable[TensorDescriptor]]
+    name_maps: tuple[str, ...]
+    """The prefixes of the pairs of attributes that can name these ports, newest first."""
+
+
+_INPUTS = _Side(attrgetter("input_desc"), ("_input_name", "_input_name_idx"))
+_OUTPUTS = _Side(attrgetter("output_desc"), ("_output_name",))
+
+
+def _port_names(side: _Side, op: OpDef, _: Keys) -> list[Row]:
+    """TorchAir names ports in their descriptors. GE does not, and there a descriptor's name is its tensor's."""
+    descriptors = list(side.tensors(op))
+    if any(f"{prefix}_key" in op.attr for prefix in _INPUTS.name_maps + _OUTPUTS.name_maps):
+        named = _mapped_names(side, op)
+    else:
+        named = [(port, tensor.name) for port, tensor in enumerate(descriptors)]
+    return [
+        (port, name)
+        for port, name in dict.fromkeys(named)
+        if name and 0 <= port < len(descriptors) and not _PLACEHOLDER.fullmatch(name)
+    ]
+
+
+def _mapped_names(side: _Side, op: OpDef) -> list[tuple[int, str]]:
+    """Like GE's loader, drops names and ports whose lists differ in length."""
+    for prefix in side.name_maps:
+        if f"{prefix}_key" in op.attr and f"{prefix}_value" in op.attr:
+            names, ports = op.attr[f"{prefix}_key"].list.s, op.attr[f"{prefix}_value"].list.i
+            if names and len(names) == len(ports):
+                return list(zip(ports, map(_text, names), strict=True))
+    return []
+
+
+def _text(value: bytes) -> str:
+    return value.decode(errors="backslashreplace")
+
+
+def _integer(value: AttrDef) -> list[Row]:
+    return [(value.i,)] if value.HasField("i") else []
+
+
+def _boolean(value: AttrDef) -> list[Row]:
+    return [(value.b,)] if value.HasField("b") else []
+
+
+def _string(value: AttrDef) -> list[Row]:
+    return [(_text(value.s),)] if value.HasField("s") else []
+
+
+def _attributes(values: Callable[[AttrDef], Iterable[Row]], holder: OpDef | TensorDescriptor, keys: Keys) -> list[Row]:
+    # Looking up a key that a protobuf map lacks would add it.
+    present = sorted(holder.attr if keys is None else keys.intersection(holder.attr))
+    return [(key, *row) for key in present for row in values(holder.attr[key])]
+
+
+def _port_rows(
+    side: _Side, rows: Callable[[TensorDescriptor, Keys], Iterable[Row]], op: OpDef, keys: Keys
+) -> Iterator[Row]:
+    return ((port, *row) for port, tensor in enumerate(side.tensors(op)) for row in rows(tensor, keys))
+
+
+def _bytes(tensor: TensorDescriptor, _: Keys) -> list[Row]:
+    size = tensors.byte_count(tensor)
+    return [] if size is None else [(size,)]
+
+
+def _reuses(op: OpDef, _: Keys) -> list[Row]:
+    return [
+        (out, tensor.reuse_input_index)
+        for out, tensor in enumerate(op.output_desc)
+        if tensor.reuse_input and 0 <= tensor.reuse_input_index < len(op.input_desc)
+    ]
+
+
+def _port_relations(name: str, side: _Side) -> dict[str, OpRelation]:
+    def each(width: int, rows: Callable[[TensorDescriptor, Keys], Iterable[Row]]) -> OpRelation:
+        return OpRelation(1 + width, partial(_port_rows, side, rows))
+
+    return {
+        name: each(0, lambda tensor, _: [()]),
+        f"{name}_name": OpRelation(2, partial(_port_names, side)),
+        f"{name}_dtype": each(1, lambda tensor, _: [(tensors.dtype_name(tensor),)]),
+        f"{name}_format": each(1, lambda tensor, _: [(tensors.format_name(tensor),)]),
+        f"{name}_dim": each(2, lambda tensor, _: enumerate(tensor.shape.dim)),
+        f"{name}_bytes": each(1, _bytes),
+        f"{name}_attr_int": each(2, partial(_attributes, lambda value: _integer(value) + _boolean(value))),
+        f"{name}_attr_str": each(2, partial(_attributes, _string)),
+    }
+
+
+OP_RELATIONS: Mapping[str, OpRelation] = {
+    **_port_relations("input", _INPUTS),
+    **_port_relations("output", _OUTPUTS),
+    "output_reuses": OpRelation(2, _reuses),
+    "has_attr": OpRelation(1, partial(_attributes, lambda _: [()])),
+    "attr_int": OpRelation(2, partial(_attributes, _integer)),
+    "attr_bool": OpRelation(2, partial(_attributes, _boolean)),
+    "attr_str": OpRelation(2, partial(_attributes, _string)),
+    "attr_ints": OpRelation(3, partial(_attributes, lambda value: enumerate(value.list.i or value.list.b))),
+    "attr_strs": OpRelation(3, partial(_attributes, lambda value: enumerate(map(_text, value.list.s)))),
+}

@@ -1,0 +1,141 @@
+"""The total orders on a graph's nodes and edges: the file's, one by name, and GE's own."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import heappop, heappush
+from itertools import chain
+
+import numpy as np
+
+from graphlaw.analysis.dag import places, run_starts, walk
+from graphlaw.analysis.order import Order
+from graphlaw.datalog.symbols import Column
+from graphlaw.graph.cycles import adjacency, dependencies
+from graphlaw.graph.model import Graph, Mask
+from graphlaw.graph.write import CONSUMER_ORDER, members
+
+_CONTROL = -1
+
+
+def roots(graph: Graph) -> Column:
+    return np.flatnonzero(np.bincount(graph.subgraphs.graph, minlength=len(graph.shell.graph)) == 0).astype(np.int32)
+
+
+def listed(graph: Graph) -> Column:
+    """The nodes in file order, with each owner followed at once by the nodes of its subgraphs."""
+    nodes_of = members(graph)
+    inside: defaultdict[int, list[int]] = defaultdict(list)
+    for owner, _, subgraph in sorted(zip(*(column.tolist() for column in graph.subgraphs), strict=True)):
+        inside[owner] += nodes_of[subgraph]
+    stack = list(chain.from_iterable(nodes_of[root] for root in roots(graph)))[::-1]
+    nodes = []
+    while stack:
+        nodes.append(node := stack.pop())
+        if node in inside:
+            stack += inside[node][::-1]
+    return np.array(nodes, np.int32)
+
+
+def ranked(order: Order) -> Column:
+    """The nodes in the topological order that always goes on with the least name, then the least graph name."""
+    graph, dag = order.graph, order.dag
+    graph_names = [subgraph.name for subgraph in graph.shell.graph]
+    graph_place = places(np.array(sorted(range(len(graph_names)), key=graph_names.__getitem__)))
+    by_graph = np.argsort(graph_place[graph.graph_of[order.node_at]]).tolist()
+    names = [graph.names[node] for node in order.node_at.tolist()]
+    by_name = np.array(sorted(by_graph, key=names.__getitem__), np.int32)
+    place = places(by_name)
+    vertices = by_name[list(_least_first(dag.size, place[dag.src], place[dag.dst]))]
+    stands_for_node = np.zeros(dag.size, np.bool_)
+    stands_for_node[order.start[graph.nodes]] = True
+    return order.node_at[vertices[stands_for_node[vertices]]]
+
+
+def _least_first(size: int, src: Column, dst: Column) -> Iterator[int]:
+    starts, targets = adjacency(src, dst, size)
+    waiting: list[int] = np.bincount(dst, minlength=size).tolist()
+    ready = [vertex for vertex, count in enumerate(waiting) if not count]
+    while ready:
+        yield (vertex := heappop(ready))
+        for target in targets[starts[vertex] : starts[vertex + 1]]:
+            waiting[target] -= 1
+            if not waiting[target]:
+                heappush(ready, target)
+
+
+class Links:
+    """A graph's edges as GE holds them: by source, then by output with control edges last, then by age.
+
+    A dump records the ages, which go on holding for the edges that no rewrite has moved. Other edges are younger, and
+    keep the order of `Graph.edges`: that of the file, with each rewrite's new edges at the end.
+    """
+
+    def __init__(self, graph: Graph, recording: Iterable[int]) -> None:
+        """`recording` are the nodes that have the attribute CONSUMER_ORDER."""
+        self._graph = graph
+        src, dst = dependencies(graph)
+        controls = np.full(len(graph.controls.src), _CONTROL, np.int32)
+        out, slot = np.concatenate([graph.edges.out, controls]), np.concatenate([graph.edges.slot, controls])
+        age = np.zeros(len(src))
+        if recorded := dict(_recorded_ages(graph, recording)):
+            rows = zip(src.tolist(), out.tolist(), dst.tolist(), slot.tolist(), strict=True)
+            age[:] = [recorded.get((f"{graph.names[s]}:{o}", d, i), np.inf) for s, o, d, i in rows]
+        by_age = np.lexsort((age, out, out == _CONTROL, src))
+        self._src, self._out, self._dst, self._slot = (column[by_age] for column in (src, out, dst, slot))
+
+    def consumer_order(self) -> list[Column]:
+        """Rows (dst, slot, i): that input is the i-th consumer of the output that feeds it."""
+        place = _place_in_run(run_starts(self._src) | run_starts(self._out))
+        data = self._out != _CONTROL
+        return [self._dst[data], self._slot[data], place[data]]
+
+    def depth_first(self, first: Sequence[Column]) -> list[Column]:
+        """Rows (n, i) of GE's default sort of each graph: of the ready consumers, the one linked last goes next."""
+        src, dst, sources = self._forward(first)
+        return self._numbered(walk(len(self._graph.ops), src, dst, sources[::-1]).vertices)
+
+    def breadth_first(self, first: Sequence[Column]) -> list[Column]:
+        """Rows (n, i) of GE's sort for training: consumers queue up by name, and a source waits for an empty queue."""
+        src, dst, sources = self._forward(first)
+        size = len(self._graph.ops)
+        starts, targets = adjacency(src, dst, size)
+        waiting: list[int] = np.bincount(dst, minlength=size).tolist()
+        nodes = []
+        for source in sources.tolist():
+            queue = deque([source])
+            while queue:
+                nodes.append(node := queue.popleft())
+                consumers = targets[starts[node] : starts[node + 1]]
+                for consumer in consumers:
+                    waiting[consumer] -= 1
+                queue += sorted({c for c in consumers if not waiting[c]}, key=self._graph.names.__getitem__)
+        return self._numbered(np.array(nodes, np.int32))
+
+    def _forward(self, first: Sequence[Column]) -> tuple[Column, Column, Column]:
+        """The edges that order nodes, and the sources: graph by graph, in file order but with those of `first` first."""
+        graph = self._graph
+        forward = ~graph.loops_back[self._src]
+        src, dst = self._src[forward], self._dst[forward]
+        sources = graph.nodes[np.bincount(dst, minlength=len(graph.ops))[graph.nodes] == 0]
+        return src, dst, sources[np.lexsort((~np.isin(sources, first[0]), graph.graph_of[sources]))]
+
+    def _numbered(self, nodes: Column) -> list[Column]:
+        return [nodes, _place_in_run(run_starts(self._graph.graph_of[nodes]))]
+
+
+def _recorded_ages(graph: Graph, nodes: Iterable[int]) -> Iterator[tuple[tuple[str, int, int], int]]:
+    """For each entry of these nodes' inputs as the file had them: (entry, node, slot), and the age."""
+    for node in nodes:
+        op = graph.ops[node]
+        ages = op.attr[CONSUMER_ORDER].list.i
+        if len(ages) == len(op.input):
+            slot = 0
+            for entry, age in zip(op.input, ages, strict=True):
+                is_control = entry.endswith(f":{_CONTROL}")
+                yield (entry, node, _CONTROL if is_control else slot), age
+                slot += not is_control
+
+
+def _place_in_run(starts: Mask) -> Column:
+    index = np.arange(len(starts), dtype=np.int32)
+    return index - np.maximum.accumulate(index * starts)

@@ -1,0 +1,96 @@
+"""Reading facts once for all the ops that differ only in name, id and edges, and keeping them through rewrites."""
+
+from array import array
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+import numpy as np
+
+from graphlaw.analysis.dag import spans
+from graphlaw.datalog.symbols import Column, Symbols
+from graphlaw.graph.schema import OpDef
+
+Row = tuple[int | str, ...]
+Keys = frozenset[str] | None
+"""The attribute keys asked for; None is all."""
+
+_IDENTIFYING_FIELDS = ("name", "id", "input", "input_name", "src_name", "dst_name")
+
+
+@dataclass(frozen=True)
+class OpRelation:
+    """A relation whose first column is a node, and whose other columns follow from that node's template."""
+
+    width: int
+    """Not counting the node."""
+    rows: Callable[[OpDef, Keys], Iterable[Row]]
+
+
+@dataclass
+class _Table:
+    """The rows of the first `read` templates, flat, each led by the number of its template."""
+
+    read: int = 0
+    cells: "array[int]" = field(default_factory=lambda: array("q"))
+
+
+class Templates:
+    """Numbers the distinct ops met so far. It only grows, so a graph and all its rewrites can share one.
+
+    Models repeat their layers, so there are fewer templates than nodes. Where there are not, a relation still costs
+    only one parse for each op, and a relation of attributes only for each op that has one of the keys asked for.
+    """
+
+    def __init__(self, symbols: Symbols) -> None:
+        self._symbols = symbols
+        self._examples: list[OpDef | bytes] = []
+        self._keys: list[frozenset[str]] = []
+        self._key_sets: dict[frozenset[str], frozenset[str]] = {}
+        self._by_digest: dict[bytes, int] = {}
+        self._tables: dict[tuple[OpRelation, Keys], _Table] = {}
+
+    def number(self, held: OpDef | bytes) -> int:
+        """The template of an entry of `Ops.held`. An op with weights gets its own, so that they are never read."""
+        if not isinstance(held, bytes):
+            return self._add(held, held)
+        op = OpDef.FromString(held)
+        for name in _IDENTIFYING_FIELDS:
+            op.ClearField(name)
+        digest = blake2b(op.SerializeToString(), digest_size=16).digest()
+        number = self._by_digest.get(digest)
+        if number is None:
+            number = self._by_digest[digest] = self._add(held, op)
+        return number
+
+    def facts(self, relation: OpRelation, keys: Keys, nodes: Column, templates: Column) -> list[Column]:
+        """The rows of these nodes, which have these templates."""
+        owners, *columns = np.array(self._table(relation, keys).cells).reshape(-1, 1 + relation.width).T
+        counts = np.bincount(owners, minlength=len(self._examples))
+        holders = np.flatnonzero(counts[templates]) if len(owners) else owners
+        holder, row = spans((np.cumsum(counts) - counts)[templates[holders]], counts[templates[holders]])
+        return [nodes[holders][holder], *(narrowed(column)[row] for column in columns)]
+
+    def _add(self, held: OpDef | bytes, op: OpDef) -> int:
+        keys = frozenset(op.attr).union(*(tensor.attr for tensor in (*op.input_desc, *op.output_desc)))
+        self._keys.append(self._key_sets.setdefault(keys, keys))
+        self._examples.append(held)
+        return len(self._examples) - 1
+
+    def _table(self, relation: OpRelation, keys: Keys) -> _Table:
+        table = self._tables.setdefault((relation, keys), _Table())
+        code = self._symbols.code
+        for number in range(table.read, len(self._examples)):
+            if keys is None or not keys.isdisjoint(self._keys[number]):
+                held = self._examples[number]
+                for row in relation.rows(OpDef.FromString(held) if isinstance(held, bytes) else held, keys):
+                    table.cells.append(number)
+                    table.cells.extend([code(value) if isinstance(value, str) else value for value in row])
+        table.read = len(self._examples)
+        return table
+
+
+def narrowed(column: Column) -> Column:
+    """In 32 bits, if every value fits."""
+    narrow = column.astype(np.int32)
+    return narrow if np.array_equal(narrow, column) else column

@@ -1,0 +1,54 @@
+"""What a tensor descriptor says of its element type, layout and size."""
+
+from math import prod
+
+from graphlaw.graph.schema import DataType, TensorDescriptor
+
+_DTYPE_NAMES = {number: name for name, number in DataType.items()}
+
+# Strings, resources and variants are absent: their shape does not give their size.
+_DTYPES_BY_BITS = {
+    1: "UINT1",
+    2: "INT2 UINT2",
+    4: "INT4 FLOAT4_E2M1 FLOAT4_E1M2 HIFLOAT4",
+    6: "FLOAT6_E3M2 FLOAT6_E2M3",
+    8: "BOOL INT8 UINT8 QINT8 QUINT8 DUAL_SUB_INT8 DUAL_SUB_UINT8 HIFLOAT8 FLOAT8_E5M2 FLOAT8_E4M3FN FLOAT8_E8M0",
+    16: "FLOAT16 BF16 INT16 UINT16 QINT16 QUINT16",
+    32: "FLOAT INT32 UINT32 QINT32 COMPLEX32",
+    40: "DUAL",
+    64: "DOUBLE INT64 UINT64 COMPLEX64",
+    128: "COMPLEX128",
+}
+_BITS = {DataType.Value(f"DT_{name}"): bits for bits, names in _DTYPES_BY_BITS.items() for name in names.split()}
+
+# GE's enum Format, from 0 up.
+_FORMAT_NAMES = """
+    NCHW NHWC ND NC1HWC0 FRACTAL_Z NC1C0HWPAD NHWC1C0 FSR_NCHW FRACTAL_DECONV C1HWNC0
+    FRACTAL_DECONV_TRANSPOSE FRACTAL_DECONV_SP_STRIDE_TRANS NC1HWC0_C04 FRACTAL_Z_C04 CHWN
+    FRACTAL_DECONV_SP_STRIDE8_TRANS HWCN NC1KHKWHWC0 BN_WEIGHT FILTER_HWCK
+    LOOKUP_LOOKUPS LOOKUP_KEYS LOOKUP_VALUE LOOKUP_OUTPUT LOOKUP_HITS C1HWNCoC0 MD NDHWC FRACTAL_ZZ FRACTAL_NZ
+    NCDHW DHWCN NDC1HWC0 FRACTAL_Z_3D CN NC DHWNC FRACTAL_Z_3D_TRANSPOSE FRACTAL_ZN_LSTM FRACTAL_Z_G
+    FORMAT_RESERVED ALL NULL ND_RNN_BIAS FRACTAL_ZN_RNN NYUV NYUV_A NCL FRACTAL_Z_WINO C1HWC0
+    FRACTAL_NZ_C0_16 FRACTAL_NZ_C0_32 FRACTAL_NZ_C0_2 FRACTAL_NZ_C0_4 FRACTAL_NZ_C0_8
+"""
+_FORMATS = dict(enumerate(_FORMAT_NAMES.split()))
+
+
+def dtype_name(tensor: TensorDescriptor) -> str:
+    return _DTYPE_NAMES.get(tensor.dtype, str(tensor.dtype))
+
+
+def format_name(tensor: TensorDescriptor) -> str:
+    """`format_for_int` wins over `layout`. Its low byte is the format; the others hold a group count and a block size."""
+    if "format_for_int" in tensor.attr:
+        return _FORMATS.get(tensor.attr["format_for_int"].i & 0xFF, tensor.layout)
+    return tensor.layout
+
+
+def byte_count(tensor: TensorDescriptor) -> int | None:
+    """Without padding. None if unknown, or too large for a number of the rule language."""
+    dims = tensor.shape.dim[:]
+    if tensor.dtype not in _BITS or min(dims, default=0) < 0:
+        return None
+    size = (prod(dims) * _BITS[tensor.dtype] + 7) // 8
+    return size if size < 1 << 63 else None

@@ -1,0 +1,150 @@
+"""A graph as the logic database sees it: the facts of facts.dl, `precedes`, and the algorithms."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
+from operator import is_
+
+import numpy as np
+
+from graphlaw.analysis import sorting
+from graphlaw.analysis.algorithms import compute
+from graphlaw.analysis.op_facts import OP_RELATIONS
+from graphlaw.analysis.order import Order
+from graphlaw.analysis.templates import Templates, narrowed
+from graphlaw.datalog.symbols import Column, Symbols
+from graphlaw.errors import GraphlawError, did_you_mean
+from graphlaw.graph.model import Graph, Mask
+from graphlaw.graph.write import CONSUMER_ORDER
+
+_UNREAD = -1
+
+
+class GraphWorld:
+    """Extracts a relation when asked for it, in linear time. A Node is a node's number, and a Graph a graph's."""
+
+    def __init__(self, graph: Graph, symbols: Symbols | None = None, previous: GraphWorld | None = None) -> None:
+        """`previous` is the world of a graph that this one was rewritten from. What it has read is taken over."""
+        self.graph = graph
+        self.symbols: Symbols = symbols or (previous.symbols if previous else Symbols())
+        self._templates: Templates = Templates(self.symbols)
+        # Three codes for each node number, filled in on first use.
+        self._name_codes, self._type_codes, self._template_codes = np.full((3, len(graph.ops)), _UNREAD, np.int32)
+        if previous and previous.symbols is self.symbols:
+            self._take_over(previous)
+
+    @cached_property
+    def order(self) -> Order:
+        return Order(self.graph)
+
+    @cached_property
+    def links(self) -> sorting.Links:
+        return sorting.Links(self.graph, self._op_facts("has_attr", [CONSUMER_ORDER])[0].tolist())
+
+    def label(self, node: int) -> str:
+        """The node's name, after that of its graph if another node has it too."""
+        name = self.graph.names[node]
+        return self._qualified(node) if name in self._repeated_names else name
+
+    def facts(self, relation: str, keys: Collection[str] | None = None) -> Sequence[Column] | None:
+        if relation in OP_RELATIONS:
+            return self._op_facts(relation, keys)
+        return _GRAPH_RELATIONS[relation](self) if relation in _GRAPH_RELATIONS else None
+
+    def test(self, builtin: str, arguments: Sequence[Column]) -> Mask:
+        if builtin != "precedes" or len(arguments) != 2:
+            hint = did_you_mean(builtin, ["precedes"])
+            raise GraphlawError(f"there is no built-in '{builtin}' with {len(arguments)} columns{hint}")
+        return self.order.precedes(*arguments)
+
+    def compute(self, algorithm: str, inputs: Sequence[Sequence[Column]]) -> Sequence[Column]:
+        return compute(self, algorithm, inputs)
+
+    def _take_over(self, previous: GraphWorld) -> None:
+        old = previous.graph.ops.held
+        same = np.flatnonzero(np.fromiter(map(is_, old, self.graph.ops.held), np.bool_))
+        self._templates = previous._templates
+        self._name_codes[same] = previous._name_codes[same]
+        self._type_codes[same] = previous._type_codes[same]
+        self._template_codes[same] = previous._template_codes[same]
+
+    def _filled(self, codes: Column, read: Callable[[int], int]) -> Column:
+        """The codes of the live nodes."""
+        nodes = self.graph.nodes
+        unread = nodes[codes[nodes] == _UNREAD]
+        codes[unread] = np.fromiter(map(read, unread.data), np.int32)
+        return codes[nodes]
+
+    @cached_property
+    def _live_templates(self) -> Column:
+        held, number = self.graph.ops.held, self._templates.number
+        return self._filled(self._template_codes, lambda node: number(held[node]))
+
+    def _op_facts(self, relation: str, keys: Collection[str] | None) -> list[Column]:
+        wanted = None if keys is None else frozenset(keys)
+        return self._templates.facts(OP_RELATIONS[relation], wanted, self.graph.nodes, self._live_templates)
+
+    def _types(self) -> list[Column]:
+        types, code = self.graph.types, self.symbols.code
+        return [self.graph.nodes, self._filled(self._type_codes, lambda node: code(types[node]))]
+
+    def _names(self) -> list[Column]:
+        names, code = self.graph.names, self.symbols.code
+        return [self.graph.nodes, self._filled(self._name_codes, lambda node: code(names[node]))]
+
+    def _labels(self) -> list[Column]:
+        nodes, names = self._names()
+        return [np.tile(nodes, 2), np.concatenate([names, self.symbols.encode(map(self._qualified, nodes.tolist()))])]
+
+    def _qualified(self, node: int) -> str:
+        return f"{self._graph_names[self.graph.graph_of[node]]}::{self.graph.names[node]}"
+
+    @cached_property
+    def _graph_names(self) -> list[str]:
+        return [graph.name for graph in self.graph.shell.graph]
+
+    @cached_property
+    def _repeated_names(self) -> set[str]:
+        uses = Counter(map(self.graph.names.__getitem__, self.graph.nodes.data))
+        return {name for name, count in uses.items() if count > 1}
+
+
+def _with_places(values: Column) -> list[Column]:
+    return [values, np.arange(len(values), dtype=np.int32)]
+
+
+def _named_results(graph: Graph) -> list[Column]:
+    outs: dict[tuple[int, str], set[int]] = {}
+    for number, shell in enumerate(graph.shell.graph):
+        for name, _, out in (entry.rpartition(":") for entry in shell.output):
+            if out.isdecimal() and len(out) < 10:
+                outs.setdefault((number, name), set()).add(int(out))
+    nodes = graph.nodes if outs else graph.nodes[:0]
+    rows = [
+        (node, out)
+        for node, number in zip(nodes.tolist(), graph.graph_of[nodes].tolist(), strict=True)
+        for out in outs.get((number, graph.names[node]), ())
+    ]
+    return list(np.array(rows, np.int32).reshape(-1, 2).T.copy())
+
+
+_GRAPH_RELATIONS: Mapping[str, Callable[[GraphWorld], Sequence[Column]]] = {
+    "node": GraphWorld._types,
+    "name": GraphWorld._names,
+    "node_label": GraphWorld._labels,
+    "node_id": lambda world: [world.graph.nodes, narrowed(world.graph.ids[world.graph.nodes])],
+    "in_graph": lambda world: [world.graph.nodes, world.graph.graph_of[world.graph.nodes]],
+    "position": lambda world: _with_places(sorting.listed(world.graph)),
+    "graph_name": lambda world: _with_places(world.symbols.encode(world._graph_names))[::-1],
+    "root": lambda world: [sorting.roots(world.graph)],
+    "subgraph": lambda world: world.graph.subgraphs,
+    "named_result": lambda world: _named_results(world.graph),
+    "file_format": lambda world: [world.symbols.encode([world.graph.origin.format])],
+    "edge": lambda world: world.graph.edges,
+    "control": lambda world: world.graph.controls,
+    "consumer_order": lambda world: world.links.consumer_order(),
+    "loops_back": lambda world: [world.graph.nodes[world.graph.loops_back[world.graph.nodes]]],
+    "rank": lambda world: _with_places(sorting.ranked(world.order)),
+}
