@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-import graphlaw
+from graphlaw.graph import loads
 from graphlaw.graph.schema import ModelDef, OpDef
 from graphlaw.graph.write import to_model
 
@@ -22,7 +22,7 @@ def _template(type_: str, inputs: int, outputs: int, attributes: str) -> bytes:
     ports = ", ".join(f"{name}=source" for name in names)
     tensors = ", ".join(f"{name}: float[256, 256]" for name in results) or "()"
     text = f"source = Data() -> float[256, 256]\nop = {type_}({ports}) -> {tensors} {attributes}"
-    op = to_model(graphlaw.loads(text)).graph[0].op[1]
+    op = to_model(loads(text)).graph[0].op[1]
     for field in ("name", "input", "id"):
         op.ClearField(field)
     return op.SerializeToString()

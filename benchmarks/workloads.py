@@ -19,7 +19,7 @@ class Workload(NamedTuple):
 
 
 def _layers(nodes: int) -> Facts:
-    """Each node reads one or two of the three before it. Op 0 is a constant, 1 a variable, 2 an allreduce, 3 an Assign."""
+    """A node reads one or two of the last three. Op 0 is a constant, 1 a variable, 2 an allreduce, 3 an Assign."""
     random = np.random.default_rng(1)
     dst = np.concatenate([np.arange(3, nodes), np.arange(3, nodes, 2)])
     slot = (np.arange(len(dst)) >= nodes - 3).astype(np.int64)
