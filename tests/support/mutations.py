@@ -54,7 +54,8 @@ def move_copy(graph, rng):
 
 
 def drop_control(graph, rng):
-    for op, text in _any([(op, text) for op in graph.op for text in op.input if text.endswith(":-1")], rng):
+    controls = [(op, text) for op in graph.op for text in op.input if text.endswith(":-1")]
+    for op, text in _any(controls, rng):
         op.input.remove(text)
 
 
