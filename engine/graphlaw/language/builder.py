@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -28,16 +28,36 @@ class Builder:
         """`docs` maps a line to the doc comment that ends just above it."""
         self._source = source
         self._docs = docs
+        self.broken: list[tuple[Span, Diagnostic]] = []
+        """The statements that were left out, each with its error."""
+
+    def statements(self, trees: Iterable[Tree[Token] | Token]) -> tuple[s.Statement, ...]:
+        return flatten(self._statement(tree) for tree in trees if isinstance(tree, Tree))
+
+    def _statement(self, tree: Tree[Token]) -> Any:
+        try:
+            return self.build(tree)
+        except Malformed as error:
+            self.broken.append((self._span(tree), error.diagnostic))
+            return []
+
+    def _span(self, tree: Tree[Token]) -> Span:
+        return Span(self._source, tree.meta.start_pos, tree.meta.end_pos)
 
     def build(self, tree: Tree[Token] | Token | None, depth: int = 0) -> Any:
         if tree is None:
             return None
         if isinstance(tree, Token):
             return s.Word(str(tree), Span(self._source, tree.start_pos or 0, tree.end_pos or 0))
-        span = Span(self._source, tree.meta.start_pos, tree.meta.end_pos)
+        span = self._span(tree)
         if depth > MAX_NESTING:
             raise Malformed(span, f"this is nested more than {MAX_NESTING} deep; split it into several rules")
-        children = [self.build(child, depth + 1) for child in tree.children if getattr(child, "type", "") != "END"]
+        in_phase = tree.data == "phase"
+        children = [
+            self._statement(child) if in_phase and isinstance(child, Tree) else self.build(child, depth + 1)
+            for child in tree.children
+            if getattr(child, "type", "") != "END"
+        ]
         return getattr(self, tree.data)(span, *children)
 
     def _head(self, span: Span) -> tuple[Span, str]:
@@ -47,7 +67,7 @@ class Builder:
     def _items(self, _: Span, *items: Any) -> tuple[Any, ...]:
         return items
 
-    names = alternatives = columns = constants = heads = _items
+    names = alternatives = columns = constants = heads = patterns = _items
 
     def _only(self, _: Span, item: Any) -> Any:
         return item
@@ -162,11 +182,14 @@ class Builder:
     def table(self, span: Span, name: s.Word, columns: Any, result: s.Word, grid: s.Grid) -> s.Declaration:
         return s.Declaration(*self._head(span), s.Role.TABLE, name, _with_result(columns, result), grid)
 
-    def action(self, span: Span, name: s.Word, columns: Any, message: s.Word, size: s.Word | None) -> s.Declaration:
-        return s.Declaration(*self._head(span), s.Role.ACTION, name, columns, message=_unquote(message), bytes=size)
+    def wording(self, span: Span, *pieces: s.Word) -> s.Constant:
+        return s.Constant(" ".join(str(_unquote(piece).value) for piece in pieces), span)
+
+    def action(self, span: Span, name: s.Word, columns: Any, message: s.Constant, size: s.Word | None) -> s.Declaration:
+        return s.Declaration(*self._head(span), s.Role.ACTION, name, columns, message=message, bytes=size)
 
     def finding(self, span: Span, severity: s.Word, name: s.Word, columns: Any, *texts: Any) -> s.Declaration:
-        message, remedy = (text and _unquote(text) for text in texts)
+        message, remedy = texts
         declaration = s.Declaration(*self._head(span), s.Role.FINDING, name, columns)
         return replace(declaration, severity=severity, message=message, remedy=remedy)
 
@@ -216,6 +239,35 @@ class Builder:
     def phase(self, span: Span, name: s.Word, place: s.Place | None, repeat: s.Word | None, *body: Any) -> s.Phase:
         return s.Phase(*self._head(span), name, place, repeat is not None, flatten(body))
 
+    # Tests
+
+    def test(self, span: Span, name: s.Word, *steps: s.Step) -> s.Test:
+        return s.Test(*self._head(span), _unquote(name), steps)
+
+    def test_graph(self, span: Span, content: s.Word) -> s.GraphStep:
+        return s.GraphStep(*self._head(span), _content(content))
+
+    def test_store(self, span: Span, content: s.Word) -> s.StoreStep:
+        return s.StoreStep(*self._head(span), _content(content))
+
+    def given(self, span: Span, facts: tuple[s.Call, ...]) -> s.GivenStep:
+        return s.GivenStep(*self._head(span), facts)
+
+    def expect(self, span: Span, body: Any, rows: s.Grid | None = None) -> s.ExpectStep:
+        return s.ExpectStep(*self._head(span), _condition(body), rows)
+
+    def run(self, span: Span, passes: Any, refusals: Any) -> s.RunStep:
+        return s.RunStep(*self._head(span), passes or (), refusals or ())
+
+    def result(self, span: Span, content: s.Word | None = None) -> s.ResultStep:
+        return s.ResultStep(*self._head(span), content and _content(content))
+
+    def check(self, span: Span, findings: tuple[s.Pattern, ...] = ()) -> s.CheckStep:
+        return s.CheckStep(*self._head(span), findings)
+
+    def verify(self, span: Span, rewrite: s.Word | None, findings: tuple[s.Pattern, ...] = ()) -> s.VerifyStep:
+        return s.VerifyStep(*self._head(span), rewrite and _content(rewrite), findings)
+
 
 def flatten(built: Any) -> tuple[s.Statement, ...]:
     """One `.decl` can declare several relations."""
@@ -229,6 +281,11 @@ def _with_result(columns: tuple[s.Column, ...], result: s.Word) -> tuple[s.Colum
 def _unquote(quoted: s.Word) -> s.Constant:
     """An unknown escape keeps its backslash, so that a regex can be written as it is."""
     return s.Constant(re.sub(r"\\(.)", lambda match: ESCAPES.get(match[1], match[0]), quoted.text[1:-1]), quoted.span)
+
+
+def _content(quoted: s.Word) -> s.Content:
+    source, start, end = quoted.span
+    return s.Text(Span(source, start + 3, end - 3)) if quoted.text.startswith('"""') else _unquote(quoted)
 
 
 def _value(node: s.Value | s.Condition) -> s.Value:
