@@ -112,7 +112,7 @@ class Links:
         return self._numbered(np.array(nodes, np.int32))
 
     def _forward(self, first: Sequence[Column]) -> tuple[Column, Column, Column]:
-        """The edges that order nodes, and the sources: graph by graph, in file order but with those of `first` first."""
+        """The edges that order nodes, and the sources: graph by graph, those in `first` ahead, then in file order."""
         graph = self._graph
         forward = ~graph.loops_back[self._src]
         src, dst = self._src[forward], self._dst[forward]

@@ -39,7 +39,7 @@ def dtype_name(tensor: TensorDescriptor) -> str:
 
 
 def format_name(tensor: TensorDescriptor) -> str:
-    """`format_for_int` wins over `layout`. Its low byte is the format; the others hold a group count and a block size."""
+    """`format_for_int` wins over `layout`. Its low byte is the format; the others hold variants of it."""
     if "format_for_int" in tensor.attr:
         return _FORMATS.get(tensor.attr["format_for_int"].i & 0xFF, tensor.layout)
     return tensor.layout

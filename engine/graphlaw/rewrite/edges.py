@@ -138,4 +138,4 @@ def _among(a: Ids, b: Ids, known_a: Ids, known_b: Ids) -> Mask:
 
 
 def _packed(high: Ids, low: Ids) -> NDArray[np.int64]:
-    return high.astype(np.int64) << 32 | low.astype(np.int64)
+    return np.add(np.left_shift(high, 32, dtype=np.int64), low)

@@ -1,0 +1,106 @@
+import random
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+
+from graphlaw.analysis import nearest, reach
+from graphlaw.analysis.order import Order
+from graphlaw.analysis.sorting import ranked
+from graphlaw.analysis.world import GraphWorld
+from graphlaw.errors import GraphlawError
+from graphlaw.graph import loads
+from support.dags import ordered_pairs, random_dag, rows
+
+
+def columns(pairs):
+    return list(np.array(pairs, np.int32).reshape(-1, 2).T)
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [
+        pytest.param({}, id="closure"),
+        pytest.param({"_CLOSURE_VERTICES": 0, "_ROUND_COST": 0, "_SEARCH_PAIRS": 50}, id="search"),
+        pytest.param({"_CLOSURE_VERTICES": 0, "_ROUND_COST": 10**9, "SWEEP_BITS": 5}, id="sweep"),
+        pytest.param({"_CLOSURE_VERTICES": 0, "_ROUND_COST": 0, "_SEARCH_GROWTH": 2}, id="search cut short"),
+    ],
+)
+def test_precedes_equals_the_naive_closure(monkeypatch, limits):
+    for name, value in limits.items():
+        monkeypatch.setattr(reach, name, value)
+    for seed in range(20):
+        graph = random_dag(seed, size=10 + 3 * seed)
+        pairs = list(product(graph.nodes.tolist(), repeat=2))
+        holds = Order(graph).precedes(*columns(pairs))
+        assert {pair for pair, held in zip(pairs, holds, strict=True) if held} == ordered_pairs(graph), seed
+
+
+def test_a_node_yet_to_be_added_is_unordered():
+    order = Order(loads("a = Op(); b = Op(a)"))
+    assert order.precedes(*columns([(0, 1), (0, -1), (-2, 1)])).tolist() == [True, False, False]
+    assert rows(nearest.nearest_before(order, columns([(7, 0), (7, -1)]), columns([(7, 1), (7, -1)]))) == [(7, 1, 0)]
+
+
+def test_a_path_is_shortest_and_names_the_owners_that_it_crosses():
+    graph = loads("p = If() { a = Op(); b = Op(a) }; m = Op(p); far = Op(m); q = If(far) after m { c = Op() }")
+    order, node = Order(graph), graph.names.index
+    assert [graph.names[n] for n in order.path(node("a"), node("c"))] == ["a", "b", "p", "m", "q", "c"]
+    assert order.path(node("c"), node("a")) == order.path(node("p"), node("a")) == []
+
+
+@pytest.mark.parametrize(("bits", "chains"), [(4096, 32), (3, 0), (3, 2), (3, 99)])
+def test_nearest_members_are_those_with_none_between(monkeypatch, bits, chains):
+    monkeypatch.setattr(nearest, "SWEEP_BITS", bits)
+    monkeypatch.setattr(nearest, "_MOST_CHAINS", chains)
+    for seed in range(20):
+        rng, graph = random.Random(seed), random_dag(seed, size=25)
+        nodes, before = graph.nodes.tolist(), ordered_pairs(graph)
+        members, queries = (
+            [(key, node) for key in (-5, 0, 2, 9) for node in rng.sample(nodes, rng.choice((0, 1, 3, 15)))]
+            for _ in range(2)
+        )
+        for function, ordered in (nearest.nearest_before, before), (nearest.nearest_after, {p[::-1] for p in before}):
+            expected = []
+            for key, node in queries:
+                earlier = [member for other, member in members if other == key and (member, node) in ordered]
+                expected += [(key, node, m) for m in earlier if not any((m, later) in ordered for later in earlier)]
+            assert sorted(rows(function(Order(graph), columns(members), columns(queries)))) == sorted(expected), seed
+
+
+def test_rank_is_topological_and_ignores_the_order_of_the_file():
+    for seed in range(15):
+        graphs = [random_dag(seed, shuffle=shuffle) for shuffle in (1, 2)]
+        first, second = ([GraphWorld(graph).label(node) for node in ranked(Order(graph))] for graph in graphs)
+        assert first == second
+        place = {node: i for i, node in enumerate(ranked(Order(graphs[0])).tolist())}
+        assert sorted(place) == graphs[0].nodes.tolist()
+        assert all(place[a] < place[b] for a, b in ordered_pairs(graphs[0]))
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "expected"), [("depth_first", "x b d a c w e"), ("breadth_first", "x a b c d w e")]
+)
+def test_ge_sorts_start_with_the_nodes_given(algorithm, expected):
+    graph = loads("w = Op(); x = Op(); a = Op(x); b = Op(x); c = Op(a); d = Op(b); e = If(w, c, d) { inner = Op() }")
+    numbered = rows(GraphWorld(graph).compute(algorithm, [[np.array([graph.names.index("x")])]]))
+    assert {graph.names[n]: i for n, i in numbered} == {name: i for i, name in enumerate(expected.split())} | {
+        "inner": 0
+    }
+
+
+def test_a_long_chain_needs_no_recursion():
+    graph = loads("n0 = Op()\n" + "\n".join(f"n{b} = Op(n{a})" for a, b in pairwise(range(5000))))
+    chain = [np.zeros(5000, np.int32), graph.nodes]
+    _, nodes, members = nearest.nearest_before(Order(graph), chain, chain)
+    assert sorted(rows((members, nodes))) == list(pairwise(range(5000)))
+
+
+def test_a_misdeclared_algorithm_or_builtin_is_refused():
+    world = GraphWorld(loads("a = Op()"))
+    with pytest.raises(GraphlawError, match="did you mean 'nearest_before'"):
+        world.compute("nearest_befor", [])
+    with pytest.raises(GraphlawError, match=r"takes relations of \[2, 2\] columns, not \[2\]"):
+        world.compute("nearest_before", [columns([])])
+    with pytest.raises(GraphlawError, match="did you mean 'precedes'"):
+        world.test("preceeds", columns([]))
