@@ -3,7 +3,9 @@
 from graphlaw.analysis.actions import Action
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.pipeline import Result
-from graphlaw.api import check, optimize, query
+from graphlaw.analysis.survey import FileResult
+from graphlaw.analysis.verify import verify
+from graphlaw.api import check, check_files, optimize, query, query_files, to_pydatalog
 from graphlaw.datalog.budget import Budget
 from graphlaw.errors import GraphlawError
 from graphlaw.graph import Graph, dumps, load, loads, save
@@ -11,15 +13,20 @@ from graphlaw.graph import Graph, dumps, load, loads, save
 __all__ = [
     "Action",
     "Budget",
+    "FileResult",
     "Finding",
     "Graph",
     "GraphlawError",
     "Result",
     "check",
+    "check_files",
     "dumps",
     "load",
     "loads",
     "optimize",
     "query",
+    "query_files",
     "save",
+    "verify",
+    "to_pydatalog",
 ]

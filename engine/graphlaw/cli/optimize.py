@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -7,10 +8,11 @@ import click
 from graphlaw.analysis.pipeline import run_passes
 from graphlaw.cli import options
 from graphlaw.cli.options import Evaluator, Loader
-from graphlaw.cli.terminal import progress, show, show_json
+from graphlaw.cli.terminal import progress, show, show_json, warn
 from graphlaw.graph import save
-from graphlaw.report.records import result_record
-from graphlaw.report.text import result_lines
+from graphlaw.graph.caveats import caveats
+from graphlaw.report.records import finding_record, result_record
+from graphlaw.report.text import result_lines, verdict_lines
 
 
 @click.command()
@@ -19,6 +21,7 @@ from graphlaw.report.text import result_lines
 @options.policy_option
 @options.passes_option
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and write nothing.")
+@click.option("--verify", is_flag=True, help="Verify the rewrite, and write nothing unless it is sound.")
 @options.formats()
 @options.loading
 @options.evaluating
@@ -28,6 +31,7 @@ def command(
     policy: str,
     passes: tuple[str, ...],
     dry_run: bool,
+    verify: bool,
     format_: str,
     loader: Loader,
     evaluator: Evaluator,
@@ -37,13 +41,22 @@ def command(
         raise click.UsageError("give -o OUT, or --dry-run")
     with progress() as status:
         status(f"reading {path}")
-        result = run_passes(evaluator.analyse(loader.load_and_tell(path), policy), passes or None, progress=status)
+        graph = loader.load_and_tell(path)
+        result = run_passes(evaluator.analyse(graph, policy), passes or None, progress=status)
+        status("verifying")
+        verdict = evaluator.verify(graph, result.graph, policy) if verify else None
+        unsound = any(finding.severity == "error" for finding in verdict or ())
         status("checking the result")
         unrepaired = result.unrepaired
-        if output and not dry_run:
+        if output and not dry_run and not unsound:
             status(f"writing {output}")
             save(result.graph, output, as_model=True)
+            warn(*(f"{path}: warning: {caveat}" for caveat in caveats(result.graph)))
     if format_ == "json":
-        show_json(result_record(result, unrepaired))
+        judged = {} if verdict is None else {"verify": list(map(finding_record, verdict))}
+        show_json(result_record(result, unrepaired) | judged)
     else:
-        show(result_lines(result, unrepaired))
+        show(chain(result_lines(result, unrepaired), () if verdict is None else verdict_lines(verdict)))
+    if unsound:
+        warn(f"{path}: nothing was written")
+        click.get_current_context().exit(1)

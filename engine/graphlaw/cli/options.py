@@ -11,10 +11,13 @@ from typing import Any
 import click
 
 from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.findings import Finding
+from graphlaw.analysis.verify import verify
 from graphlaw.cli.terminal import warn
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.engines import ENGINES
 from graphlaw.datalog.profile import Profile
+from graphlaw.datalog.symbols import Symbols
 from graphlaw.graph import Graph, load
 from graphlaw.language.shipped import DEFAULT_POLICY, POLICIES
 from graphlaw.report.text import profile_lines
@@ -49,10 +52,19 @@ class Evaluator:
     budget: Budget
     profile: Profile | None
 
-    def analyse(self, graph: Graph, policy: str) -> Analysis:
+    def analyse(self, graph: Graph, policy: str, symbols: Symbols | None = None) -> Analysis:
         return Analysis(
-            graph, policy, engine=self.engine, kernel_stores=self.stores, budget=self.budget, profile=self.profile
+            graph,
+            policy,
+            engine=self.engine,
+            kernel_stores=self.stores,
+            budget=self.budget,
+            profile=self.profile,
+            symbols=symbols,
         )
+
+    def verify(self, before: Graph, after: Graph, policy: str) -> list[Finding]:
+        return verify(before, after, policy, self.engine, budget=self.budget, profile=self.profile)
 
 
 def loading(command: Command) -> Command:

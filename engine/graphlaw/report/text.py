@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -10,9 +11,18 @@ from graphlaw.analysis.actions import Action
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.pipeline import Result
 from graphlaw.analysis.queries import Answer
+from graphlaw.analysis.survey import FileResult
 from graphlaw.datalog.profile import Profile
+from graphlaw.graph.folders import dump_of
 
 PROFILE_ROWS = 40
+MAX_FRAMEWORK_NAMES = 12
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(line: str) -> str:
+    """Escapes whatever could start a line, move the cursor or reorder text, since names come from users' files."""
+    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], line)
 
 
 def counted(count: int, noun: str) -> str:
@@ -26,20 +36,64 @@ def size(count: int) -> str:
 
 
 def table_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    cells = [list(map(str, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    cells = [[printable(str(value)) for value in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield "  ".join([cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]).rstrip()
+
+
+def _width(text: str) -> int:
+    """In a terminal, where a Chinese character takes two cells."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def finding_lines(finding: Finding) -> Iterator[str]:
     yield f"{finding.severity}: {finding.message} [{finding.rule}, {finding.source}]"
+    yield from (f"    {line}" for line in finding_details(finding))
+
+
+def finding_details(finding: Finding) -> Iterator[str]:
     if finding.remedy:
-        yield f"    remedy: {finding.remedy}"
+        yield f"remedy: {finding.remedy}"
+    for node, names in finding.framework_names.items():
+        more = f" and {len(names) - MAX_FRAMEWORK_NAMES:,} more" if len(names) > MAX_FRAMEWORK_NAMES else ""
+        yield f"in the framework, {node} is {', '.join(names[:MAX_FRAMEWORK_NAMES])}{more}"
+    if finding.first_stage:
+        yield f"first appears at stage {finding.first_stage}"
+
+
+def checked_lines(files: Sequence[FileResult[Finding]]) -> Iterator[str]:
+    """A finding that lasts through several stage dumps is spelt out in the first, and counted in the others."""
+    for file in files:
+        if file.error:
+            continue
+        yield f"{file.path}: {findings_summary(file.items)}"
+        own_stage = dump.stage if (dump := dump_of(file.path)) else ""
+        earlier: dict[str, list[Finding]] = {}
+        for finding in file.items:
+            if finding.first_stage == own_stage:
+                yield from (f"    {line}" for line in finding_lines(finding))
+            else:
+                earlier.setdefault(finding.first_stage, []).append(finding)
+        yield from (f"    {findings_summary(findings)} since stage {stage}" for stage, findings in earlier.items())
+    unusable = sum(bool(file.error) for file in files)
+    total = findings_summary(finding for file in files for finding in file.items)
+    yield f"{counted(len(files) - unusable, 'file')} checked: {total}{f'; {unusable:,} unusable' if unusable else ''}"
 
 
 def findings_summary(findings: Iterable[Finding]) -> str:
     counts = Counter(finding.severity for finding in findings)
     return ", ".join(counted(count, severity) for severity, count in sorted(counts.items())) or "no findings"
+
+
+def verdict_lines(findings: Sequence[Finding]) -> Iterator[str]:
+    yield from (line for finding in findings for line in finding_lines(finding))
+    unsound = any(finding.severity == "error" for finding in findings)
+    yield f"the rewrite is {f'not sound: {findings_summary(findings)}' if unsound else 'sound'}"
 
 
 def action_line(action: Action) -> str:

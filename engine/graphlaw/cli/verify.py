@@ -1,0 +1,33 @@
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from graphlaw.cli import options
+from graphlaw.cli.options import Evaluator, Loader
+from graphlaw.cli.terminal import progress, show, show_json
+from graphlaw.report.records import finding_record
+from graphlaw.report.text import verdict_lines
+
+
+@click.command()
+@click.argument("before", type=options.FILE)
+@click.argument("after", type=options.FILE)
+@options.policy_option
+@options.formats()
+@options.loading
+@options.evaluating
+def command(before: Path, after: Path, policy: str, format_: str, loader: Loader, evaluator: Evaluator) -> None:
+    """Judge a rewrite: can AFTER, on the device, do what BEFORE does not mean?"""
+    with progress() as status:
+        status("reading")
+        graphs = loader.load_and_tell(before), loader.load_and_tell(after)
+        status("verifying")
+        findings = evaluator.verify(*graphs, policy)
+    if format_ == "json":
+        show_json([finding_record(finding) for finding in findings])
+    else:
+        show(verdict_lines(findings))
+    if any(finding.severity == "error" for finding in findings):
+        click.get_current_context().exit(1)
