@@ -102,7 +102,7 @@ def removed_one_by_one(graph, nodes):
     for node in nodes:
         edges = controls | {(src, dst) for (dst, _), (src, _) in feeds.items()}
         readers = [target for target, (src, _) in feeds.items() if src == node]
-        feeds |= dict.fromkeys(readers, feeds[node, 0])
+        feeds |= dict.fromkeys(readers, feeds.get((node, 0)))
         joined = {(feeds[target][0], target[0]) for target in readers}
         controls |= {(p, s) for p, to in edges if to == node for of, s in edges if of == node} - joined
         controls = {edge for edge in controls if node not in edge}
