@@ -15,9 +15,19 @@ COMMANDS = (
     "check",
     "verify",
     "query",
+    "why",
+    "why-not",
     "info",
     "convert",
+    "facts",
+    "report",
     "policies",
+    "test",
+    "lint",
+    "fmt",
+    "reference",
+    "run",
+    "lsp",
 )
 UNUSABLE = 2
 

@@ -15,6 +15,7 @@ from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.verify import verify
 from graphlaw.cli.terminal import warn
 from graphlaw.datalog.budget import Budget
+from graphlaw.datalog.database import Settings
 from graphlaw.datalog.engines import ENGINES
 from graphlaw.datalog.profile import Profile
 from graphlaw.datalog.symbols import Symbols
@@ -82,9 +83,20 @@ def loading(command: Command) -> Command:
 
 
 def evaluating(command: Command) -> Command:
-    """Gives the command an `evaluator`, and prints the profile after it."""
+    """Gives the command an `evaluator`."""
 
     @click.option("--stores", multiple=True, type=FILE, help="An op-info file of a kernel library. Repeatable.")
+    @solving
+    @functools.wraps(command)
+    def wrapper(stores: tuple[Path, ...], engine: str, settings: Settings, **rest: Any) -> None:
+        command(evaluator=Evaluator(engine, stores, settings.budget, settings.profile), **rest)
+
+    return wrapper
+
+
+def solving(command: Command) -> Command:
+    """Gives the command an `engine` and `settings`, and prints the profile after it."""
+
     @click.option("--engine", type=click.Choice(ENGINES), default=ENGINES[0], show_default=True, help="The back end.")
     @click.option("--max-rows", type=click.IntRange(1), metavar="N", help="The most rows in a relation or a join.")
     @click.option(
@@ -92,15 +104,13 @@ def evaluating(command: Command) -> Command:
     )
     @click.option("--profile", is_flag=True, help="Print rows, rounds, time and join order for each rule.")
     @functools.wraps(command)
-    def wrapper(
-        stores: tuple[Path, ...], engine: str, max_rows: int | None, max_rounds: int | None, profile: bool, **rest: Any
-    ) -> None:
-        evaluator = Evaluator(engine, stores, Budget(max_rows, max_rounds), Profile() if profile else None)
+    def wrapper(max_rows: int | None, max_rounds: int | None, profile: bool, **rest: Any) -> None:
+        settings = Settings(Budget(max_rows, max_rounds), Profile() if profile else None)
         try:
-            command(evaluator=evaluator, **rest)
+            command(settings=settings, **rest)
         finally:
-            if evaluator.profile:
-                warn(*profile_lines(evaluator.profile))
+            if settings.profile:
+                warn(*profile_lines(settings.profile))
 
     return wrapper
 

@@ -13,7 +13,7 @@ from graphlaw.language.inference import Inference
 from graphlaw.language.lowering import Lowering
 from graphlaw.language.parser import parse, parse_query
 from graphlaw.language.passes import Outline, outline_passes, phase_statements
-from graphlaw.language.policy import Output, Pass, Phase, Policy, Query
+from graphlaw.language.policy import Directive, Pass, Phase, Policy, Query
 from graphlaw.language.rules import Logic, RuleCompiler
 from graphlaw.language.safety import check_safety
 from graphlaw.language.source import Diagnostics, Source
@@ -47,13 +47,13 @@ def examine(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mapping[
 
     program = stratify(scope.relations, common.with_vetoes(), diagnostics)
     passes = {name: _pass(name, outline, common, phases, scope, diagnostics) for name, outline in outlines.items()}
-    outputs = tuple(
-        Output(name.text, statement.direction, dict(statement.options), name.span)
+    directives = [
+        Directive(name.text, statement.direction, dict(statement.options), name.span)
         for statement in statements
-        if isinstance(statement, s.InputOutput) and statement.direction != "input"
+        if isinstance(statement, s.InputOutput)
         for name in statement.names
         if scope.relation(name, diagnostics)
-    )
+    ]
     return Policy(
         doc=parse(roots[-1]).doc,
         roots=tuple(roots),
@@ -62,7 +62,8 @@ def examine(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mapping[
         scope=scope,
         program=program,
         passes=passes,
-        outputs=outputs,
+        inputs=tuple(each for each in directives if each.direction == "input"),
+        outputs=tuple(each for each in directives if each.direction != "input"),
         warnings=tuple(found for found in diagnostics.sorted() if found.severity == "warning"),
     )
 
@@ -94,10 +95,12 @@ def _description(blocks: Sequence[s.Statement]) -> str:
 
 def compile_query(text: str, policy: Policy) -> Query:
     """Compiles a rule body. Its columns are the variables of every alternative that do not start with `_`."""
-    condition = parse_query(Source("<query>", text))
+    return compile_condition(parse_query(Source("<query>", text)), policy)
+
+
+def compile_condition(condition: s.Condition, policy: Policy) -> Query:
     diagnostics = Diagnostics()
-    lowering = Lowering(policy.scope, diagnostics)
-    bodies = tuple(map(lowering.body, lowering.alternatives(condition)))
+    bodies = Lowering(policy.scope, diagnostics).query(condition)
     diagnostics.raise_errors()
     inference = Inference(policy.scope, diagnostics)
     for body in bodies:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from string import digits
 
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
 from graphlaw.language.declarations import Scope
 from graphlaw.language.source import Diagnostics, Span
+
+MAX_ROWS = 200
 
 
 def decision_rules(
@@ -20,15 +23,8 @@ def decision_rules(
         scope.relations[name] = p.Relation(name, columns, s.Role.INTERNAL, span, doc)
         return s.Word(name, span)
 
-    for decision in lists:
-        if len(decision.head.arguments) != len(relation.columns) - 1:
-            keys = ", ".join(column.name for column in relation.columns[:-1])
-            diagnostics.error(decision.head.span, f"a decision list names all columns but the last: ({keys})")
-            return
-    if not any(decision.domain for decision in lists):
-        diagnostics.error(lists[0].head.span, f"'{relation.name}' has no decision list to add to; this one needs 'for'")
+    if not _check(relation, lists, diagnostics):
         return
-
     domain = helper("for", relation.columns[:-1], relation.span, f"the cases that {relation.name} decides")
     earlier: list[s.Word] = []
     for decision in lists:
@@ -49,3 +45,30 @@ def decision_rules(
             head = s.Call(s.Word(relation.name, span), variables, span)
             yield s.Clause(span, "", (head,), s.And((s.Call(name, variables, span), *unmatched), span))
             earlier.append(name)
+
+
+def domain_of(row: str) -> str:
+    """The helper that holds the cases of a decision list, given the helper of one of its rows."""
+    return f"{row.rstrip(digits)}for"
+
+
+def row_number(helper: str) -> int | None:
+    """Counts from 1, through all lists of one relation. None for the helper of the cases."""
+    number = helper[len(helper.rstrip(digits)) :]
+    return int(number) + 1 if number else None
+
+
+def _check(relation: p.Relation, lists: Sequence[s.Decision], diagnostics: Diagnostics) -> bool:
+    errors, first = diagnostics.errors, lists[0].head.span
+    keys = ", ".join(column.name for column in relation.columns[:-1])
+    for decision in lists:
+        if not relation.columns:
+            diagnostics.error(decision.head.span, f"'{relation.name}' has no column to decide")
+        elif len(decision.head.arguments) != len(relation.columns) - 1:
+            diagnostics.error(decision.head.span, f"a decision list names all columns but the last: ({keys})")
+    if not any(decision.domain for decision in lists):
+        message = f"'{relation.name}' has no decision list to add to; this one needs 'for'"
+        diagnostics.undeclared(first, relation.name, message)
+    if sum(len(decision.rows) for decision in lists) > MAX_ROWS:
+        diagnostics.error(first, f"a decision list may have at most {MAX_ROWS} rows; use a .table")
+    return errors == diagnostics.errors

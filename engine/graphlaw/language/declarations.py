@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 
 from graphlaw.errors import did_you_mean
 from graphlaw.language import syntax as s
-from graphlaw.language.functions import FUNCTIONS, TEXT_TESTS
+from graphlaw.language.functions import CAST, FUNCTIONS, TEXT_TESTS
 from graphlaw.language.program import Column, Listing, Placeholder, Relation, Template
 from graphlaw.language.source import Diagnostics, Span
 from graphlaw.language.types import NUMBER, SYMBOL, Types, declare_types
 
+MAX_COLUMNS = 100
 SEVERITIES = ("error", "warning", "note", "fatal")
-TEMPLATE_PART = re.compile(r"\{\{|\}\}|\{\s*(\w+)\s*(?:\(([\w\s,]*)\))?\s*\}|[^{]|\{")
+TEMPLATE_PART = re.compile(r"\{\{|\}\}|\{\s*(\w+)\s*(?:\(([\w\s,]*)\))?\s*\}|[^{}]+|[{}]")
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Scope:
             diagnostics.errors += 1
         elif name.text not in self.relations:
             visible = (relation.name for relation in self.relations.values() if relation.role is not s.Role.INTERNAL)
-            hint = did_you_mean(name.text, visible) or "; declare it with .decl, or import the file that does"
+            hint = diagnostics.hint(name.text, visible) or "; declare it with .decl, or import the file that does"
             diagnostics.undeclared(name.span, name.text, f"unknown relation '{name.text}'{hint}")
         return self.relations.get(name.text)
 
@@ -41,7 +42,7 @@ class Scope:
             name, arguments = match.groups()
             if name is None:
                 earlier = parts.pop() if parts and isinstance(parts[-1], str) else ""
-                parts.append(f"{earlier}{match[0][0]}")
+                parts.append(f"{earlier}{match[0][0] if match[0] in ('{{', '}}') else match[0]}")
                 continue
             used = (name,) if arguments is None else tuple(re.findall(r"\w+", arguments))
             for variable in used:
@@ -76,8 +77,12 @@ def _add(declaration: s.Declaration, scope: Scope, diagnostics: Diagnostics) -> 
     if earlier := scope.relations.get(name.text):
         diagnostics.error(name.span, f"'{name.text}' is already declared, at {earlier.span.citation}")
         return False
-    if name.text in TEXT_TESTS or (declaration.role is s.Role.CONSTRUCTOR and name.text in FUNCTIONS):
+    if name.text in TEXT_TESTS or (declaration.role is s.Role.CONSTRUCTOR and name.text in (*FUNCTIONS, CAST)):
         diagnostics.error(name.span, f"'{name.text}' is built into the language")
+        return False
+    if len(declaration.columns) > MAX_COLUMNS:
+        diagnostics.error(name.span, f"a relation may have at most {MAX_COLUMNS} columns")
+        scope.broken.add(name.text)
         return False
     columns = [
         Column(column.name.text, type_)

@@ -29,5 +29,7 @@ FUNCTIONS = {
     "to_number": Signature((SYMBOL,), NUMBER),
 }
 
+TRUTH = {"true": 1, "false": 0}
+CAST = "as"
 TEXT_TESTS = ("contains", "match")
-UNSUPPORTED = ("ord", "range", "autoinc", "to_float", "to_unsigned", "mean")
+UNSUPPORTED = ("ord", "range", "autoinc", "to_float", "to_unsigned", "itof", "ftoi", "itou", "utoi")

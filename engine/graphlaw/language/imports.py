@@ -41,13 +41,14 @@ def read_files(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mappi
         read[Path(source.path).resolve()] = file.source
         imported = result.imported[file.source] = set(inherited)
         diagnostics.unreadable |= file.unreadable
+        diagnostics.missing_import |= not file.unreadable.isdisjoint(("import", "include"))
         for error in file.errors:
             diagnostics.error(error.span, error.message)
         for statement in file.statements:
             if not isinstance(statement, s.Import):
                 continue
             try:
-                path = _find(str(statement.path.value), Path(source.path), result.looked_for)
+                path = find_import(str(statement.path.value), Path(source.path), result.looked_for)
                 if depth == MAX_IMPORT_DEPTH:
                     raise GraphlawError(f"imports are nested more than {MAX_IMPORT_DEPTH} deep")
                 if (key := path.resolve()) not in read:
@@ -64,7 +65,7 @@ def read_files(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mappi
     return result
 
 
-def _find(name: str, importer: Path, looked_for: list[Path]) -> Path:
+def find_import(name: str, importer: Path, looked_for: list[Path]) -> Path:
     """A file never means itself, so a user's own safe.dl can import the shipped one."""
     try:
         for candidate in (importer.parent / name, RULES / name):

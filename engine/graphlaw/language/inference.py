@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from graphlaw.errors import did_you_mean
 from graphlaw.language import program as p
 from graphlaw.language.declarations import Scope
 from graphlaw.language.functions import FUNCTIONS, TEXT_TESTS, Signature
@@ -75,6 +74,10 @@ class Inference:
             if compare.operator == "match" and isinstance(compare.left, p.Const):
                 self._check_regex(compare.left)
             return
+        if compare.cast:
+            self._expect(compare.right, compare.cast.widest)
+            self._expect(compare.left, compare.cast)
+            return
         known, other = compare.left, compare.right
         if self._type(known) is None or (isinstance(known, p.Const) and self._type(other)):
             known, other = other, known
@@ -138,7 +141,7 @@ class Inference:
             for argument, parameter in zip(expression.arguments, parameters, strict=True):
                 self._expect(argument, parameter)
         elif problem := self._not_a_member(expression, expected):
-            self._diagnostics.error(expression.span, problem)
+            self._diagnostics.undeclared(expression.span, text, problem)
             return
         both = found.meet(expected) if found else expected
         if found and not both:
@@ -150,15 +153,17 @@ class Inference:
     def _not_a_member(self, term: p.Term, expected: Type) -> str:
         """A variable is taken for a misspelt member if it looks like one: `ReadOnyl` and `READONLY`, but not `T`."""
         word = term.written if isinstance(term, p.Var) else term.value
-        members = sorted(expected.parts & self._scope.types.members) if expected.members and expected.parts else []
-        if not isinstance(word, str) or word in members:
+        if not isinstance(word, str) or (expected.members and word in (expected.parts or ())):
             return ""
+        if isinstance(term, p.Var) and not word[:1].isupper():
+            return ""
+        members = sorted(expected.parts & self._scope.types.members) if expected.members and expected.parts else []
         if not members:
             stray = isinstance(term, p.Const) and term.is_member and word not in self._scope.types.members
-            hint = did_you_mean(word, self._scope.types.members) if stray else ""
+            hint = self._diagnostics.hint(word, self._scope.types.members) if stray else ""
             return f"'{word}' is not a constant{hint or '; a string is written in quotes'}" if stray else ""
         same_letters = word.lower() in map(str.lower, members)
-        if isinstance(term, p.Var) and not (word[:1].isupper() and (same_letters or not word.isupper())):
+        if isinstance(term, p.Var) and word.isupper() and not same_letters:
             return ""
-        hint = did_you_mean(word, members) or f", which has {', '.join(members)}"
+        hint = self._diagnostics.hint(word, members) or f", which has {', '.join(members)}"
         return f"'{word}' is not a member of {expected.name}{hint}"

@@ -3,24 +3,45 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import count, islice, product
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import chain, count
 
-from graphlaw.errors import did_you_mean
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
+from graphlaw.language.alternatives import Conjunction, TooLarge, alternatives
 from graphlaw.language.declarations import Scope
-from graphlaw.language.functions import FUNCTIONS, TEXT_TESTS, UNSUPPORTED
+from graphlaw.language.functions import CAST, FUNCTIONS, TEXT_TESTS, TRUTH, UNSUPPORTED
 from graphlaw.language.source import Diagnostics, Span
 from graphlaw.language.types import Type
 
-MAX_ALTERNATIVES = 1024
-MAX_CONDITIONS = 256
-TRUTH = {"true": 1, "false": 0}
+MAX_DEPTH = 10
+MAX_LITERALS = 500
+MAX_TERMS = 100_000
 
-Names = Mapping[str, str]
-"""What each written variable is called in the lowered rule."""
-Conjunction = tuple[s.Call | s.Comparison | s.Not, ...]
+Node = s.Value | s.Condition
+
+
+@dataclass
+class Draft:
+    """A body that is being lowered: that of a rule, a negation or an aggregate."""
+
+    names: Mapping[str, str] = field(default_factory=dict)
+    """What each written variable is called in the lowered rule."""
+    bound: frozenset[str] = frozenset()
+    """The written variables that an atom or an `=` may bind, here or further out."""
+    depth: int = -1
+    literals: list[p.Literal] = field(default_factory=list)
+
+    def add(self, literal: p.Literal) -> None:
+        if len(self.literals) == MAX_LITERALS:
+            raise TooLarge(f"{MAX_LITERALS} conditions and computed arguments in one alternative")
+        self.literals.append(literal)
+
+    def taken_by(self, inner: Draft, *more: p.Var) -> tuple[p.Var, ...]:
+        visible = set(self.names.values())
+        used = chain(*map(p.variables_of, inner.literals), more)
+        return tuple({variable.name: variable for variable in used if variable.name in visible}.values())
 
 
 class Lowering:
@@ -30,200 +51,232 @@ class Lowering:
         self._scope = scope
         self._diagnostics = diagnostics
         self._numbers = count()
+        self._terms = 0
 
-    def rules(self, head: s.Call, body: s.Condition | None, span: Span) -> Iterator[p.Rule]:
-        for conjunction in self.alternatives(body):
-            names = {name: name for name in self._mentioned((head, *conjunction))}
-            literals = self._literals(conjunction, names)
-            if atom := self._atom(head, names, literals):
-                yield p.Rule(atom, tuple(literals), span)
+    def rules(self, head: s.Call, body: s.Condition | None, span: Span) -> list[p.Rule]:
+        with self._limited(span):
+            drafts = (self._body(each, Draft(), head) for each in alternatives(body))
+            return [p.Rule(atom, tuple(each.literals), span) for each in drafts if (atom := self._atom(head, each))]
+        return []
 
-    def body(self, conjunction: Conjunction) -> p.Body:
-        return tuple(self._literals(conjunction, {name: name for name in self._mentioned(conjunction)}))
+    def query(self, condition: s.Condition) -> tuple[p.Body, ...]:
+        with self._limited(condition.span):
+            return tuple(tuple(self._body(each, Draft()).literals) for each in alternatives(condition))
+        return ()
 
-    def pattern(self, pattern: s.Call, conjunction: Conjunction) -> tuple[p.Atom | None, p.Body]:
-        """Lowers a veto, with variables that no rule can have, so that it can be put inside any."""
-        names = {name: f"{name}#veto{next(self._numbers)}" for name in self._mentioned((pattern, *conjunction))}
-        literals = self._literals(conjunction, names)
-        return self._atom(pattern, names, literals), tuple(literals)
+    def veto(self, veto: s.Veto) -> list[p.Rule]:
+        """Each head is the pattern. The variables are local ones, so that a body can be put inside any rule."""
+        pattern, span = veto.pattern, veto.span
+        outside = Draft(bound=frozenset(self._bound([pattern])), depth=0)
+        with self._limited(span):
+            drafts = (self._body(each, outside, pattern) for each in alternatives(veto.body))
+            return [p.Rule(atom, tuple(each.literals), span) for each in drafts if (atom := self._atom(pattern, each))]
+        return []
 
-    def alternatives(self, condition: s.Condition | None) -> list[Conjunction]:
-        """The disjunctive normal form."""
-        match condition:
-            case None:
-                return [()]
-            case s.Or():
-                found = (each for part in condition.parts for each in self.alternatives(part))
-            case s.And():
-                found = (sum(choice, ()) for choice in product(*map(self.alternatives, condition.parts)))
-            case _:
-                return [(condition,)]
-        result = list(islice(found, MAX_ALTERNATIVES + 1))
-        if len(result) > MAX_ALTERNATIVES or max(map(len, result), default=0) > MAX_CONDITIONS:
-            limit = f"{MAX_ALTERNATIVES} alternatives of {MAX_CONDITIONS} conditions"
-            self._diagnostics.error(condition.span, f"a rule may have at most {limit}; split this one")
-            return []
-        return result
+    @contextmanager
+    def _limited(self, span: Span) -> Iterator[None]:
+        self._terms = 0
+        try:
+            yield
+        except TooLarge as limit:
+            self._diagnostics.error(span, f"a rule may have at most {limit}; split this one")
 
-    def constant(self, cell: s.Word | s.Constant) -> p.Const:
-        if isinstance(cell, s.Constant):
-            if isinstance(cell.value, int) and cell.value >= 1 << 63:
-                self._diagnostics.error(cell.span, "this number does not fit in 64 bits")
-            return p.Const(cell.value, cell.span)
-        return p.Const(TRUTH.get(cell.text, cell.text), cell.span, is_member=cell.text not in TRUTH)
+    def _count(self, terms: int) -> None:
+        self._terms += terms
+        if self._terms > MAX_TERMS:
+            raise TooLarge(f"{MAX_TERMS:,} atoms and values once ';' is multiplied out")
+
+    # Variables
 
     def _is_variable(self, word: s.Word) -> bool:
         return word.text not in TRUTH and word.text not in self._scope.types.members
 
-    def _mentioned(self, nodes: Iterable[s.Value | s.Condition]) -> Iterator[str]:
+    def _mentioned(self, nodes: Iterable[Node]) -> Iterator[str]:
         """The variables that belong to this scope: not those found only in an aggregate or a bracketed negation."""
         for node in nodes:
             match node:
                 case s.Word() if node.text != "_" and self._is_variable(node):
                     yield node.text
                 case s.Call():
-                    yield from self._mentioned(node.arguments)
+                    yield from self._mentioned(node.arguments[:1] if _is_cast(node, self._scope) else node.arguments)
                 case s.Comparison():
                     yield from self._mentioned((node.left, node.right))
                 case s.Not(s.Call() | s.Comparison() as negated):
                     yield from self._mentioned([negated])
 
+    @staticmethod
+    def _bound(conditions: Iterable[Node]) -> Iterator[str]:
+        for condition in conditions:
+            match condition:
+                case s.Call(name, arguments) if name.text not in TEXT_TESTS:
+                    yield from (each.text for each in arguments if isinstance(each, s.Word))
+                case s.Comparison("=", left, right):
+                    yield from (each.text for each in (left, right) if isinstance(each, s.Word))
+
     def _fresh(self, span: Span, written: str = "") -> p.Var:
         return p.Var(f"{written}#{next(self._numbers)}", span)
 
-    def _nested(self, nodes: Iterable[s.Value | s.Condition], names: Names) -> Names:
-        return {**{name: f"{name}#{next(self._numbers)}" for name in self._mentioned(nodes)}, **names}
+    # Conditions
 
-    def _literals(self, conjunction: Conjunction, names: Names) -> list[p.Literal]:
-        out: list[p.Literal] = []
+    def _body(self, conjunction: Conjunction, outside: Draft, *beside: Node) -> Draft:
+        """`beside` shares the body's variables: a head, or what is aggregated."""
+        if outside.depth == MAX_DEPTH:
+            raise TooLarge(f"{MAX_DEPTH} levels of negation and aggregation")
+        mentioned = self._mentioned((*beside, *conjunction))
+        own = {name: f"{name}#{next(self._numbers)}" if outside.depth >= 0 else name for name in mentioned}
+        draft = Draft({**own, **outside.names}, outside.bound.union(self._bound(conjunction)), outside.depth + 1)
         for condition in conjunction:
-            match condition:
-                case s.Not():
-                    for negated in self.alternatives(condition.condition):
-                        body = tuple(self._literals(negated, self._nested(negated, names)))
-                        out.append(p.Negation(body, _taken_from(names, body), condition.span))
-                case s.Comparison():
-                    self._comparison(condition, names, out)
-                case s.Call(name, (left, right)) if name.text in TEXT_TESTS:
-                    self._comparison(s.Comparison(name.text, left, right, condition.span), names, out)
-                case s.Call(name) if name.text in TEXT_TESTS:
-                    self._diagnostics.error(condition.span, f"'{name.text}' takes 2 arguments")
-                case s.Call():
-                    if atom := self._atom(condition, names, out):
-                        builtin = self._scope.relations[atom.relation].role is s.Role.BUILTIN
-                        out.append(p.Builtin(atom.relation, atom.arguments, atom.span) if builtin else atom)
-        return out
+            self._condition(condition, draft)
+        return draft
 
-    def _comparison(self, comparison: s.Comparison, names: Names, out: list[p.Literal]) -> None:
+    def _condition(self, condition: s.Call | s.Comparison | s.Not, draft: Draft) -> None:
+        self._count(1)
+        match condition:
+            case s.Not():
+                for negated in alternatives(condition.condition):
+                    inner = self._body(negated, draft)
+                    draft.add(p.Negation(tuple(inner.literals), draft.taken_by(inner), condition.span))
+            case s.Comparison():
+                self._comparison(condition, draft)
+            case s.Call(name, (left, right)) if name.text in TEXT_TESTS:
+                self._comparison(s.Comparison(name.text, left, right, condition.span), draft)
+            case s.Call(name) if name.text in TEXT_TESTS:
+                self._diagnostics.error(condition.span, f"'{name.text}' takes 2, not {len(condition.arguments)}")
+            case s.Call():
+                if atom := self._atom(condition, draft):
+                    builtin = self._scope.relations[atom.relation].role is s.Role.BUILTIN
+                    draft.add(p.Builtin(atom.relation, atom.arguments, atom.span) if builtin else atom)
+
+    def _comparison(self, comparison: s.Comparison, draft: Draft) -> None:
         operator, span = comparison.operator, comparison.span
         if operator == "!=" and s.Choice in (type(comparison.left), type(comparison.right)):
-            out += self._literals((s.Not(replace(comparison, operator="="), span),), names)
+            self._condition(s.Not(replace(comparison, operator="="), span), draft)
         elif operator == "=" and isinstance(comparison.right, s.Choice):
-            variable = self._variable(self._expression(comparison.left, names, out), out)
-            out.append(p.OneOf(variable, tuple(map(self.constant, comparison.right.options)), span))
+            variable = self._variable(self._expression(comparison.left, draft), draft)
+            draft.add(self._one_of(variable, comparison.right, span))
         else:
-            left, right = (self._expression(side, names, out) for side in (comparison.left, comparison.right))
-            out.append(p.Compare(operator, left, right, span))
+            left, right = (self._expression(side, draft) for side in (comparison.left, comparison.right))
+            draft.add(p.Compare(operator, left, right, span))
 
-    def _atom(self, call: s.Call, names: Names, out: list[p.Literal]) -> p.Atom | None:
-        if not call.name.text.replace("?", "_").partition("/")[0].isidentifier():
+    def _atom(self, call: s.Call, draft: Draft) -> p.Atom | None:
+        if call.name.text in FUNCTIONS and call.name.text not in self._scope.relations:
             self._diagnostics.error(call.span, "expected a condition, but this is a value")
             return None
         relation = self._scope.relation(call.name, self._diagnostics)
         if relation and relation.role is s.Role.CONSTRUCTOR:
             self._diagnostics.error(call.name.span, f"'{relation.name}' makes a value; write x = {call.span.text}")
-        elif relation and (arguments := self._arguments(call, relation.columns, names, out)) is not None:
-            terms = (self._variable(each, out) if isinstance(each, p.Apply) else each for each in arguments)
+        elif relation and (arguments := self._arguments(call, relation.columns, draft)) is not None:
+            terms = (self._variable(each, draft) if isinstance(each, p.Apply) else each for each in arguments)
             return p.Atom(relation.name, tuple(terms), call.span)
         return None
 
-    def _arguments(
-        self, call: s.Call, columns: Sequence[p.Column], names: Names, out: list[p.Literal]
-    ) -> list[p.Expression] | None:
+    # Values
+
+    def _arguments(self, call: s.Call, columns: Sequence[p.Column], draft: Draft) -> list[p.Expression] | None:
         if len(call.arguments) != len(columns):
             expected = f"{len(columns)} ({', '.join(column.name for column in columns)})"
             self._diagnostics.error(call.span, f"'{call.name.text}' takes {expected}, not {len(call.arguments)}")
             return None
         return [
-            self._labelled(argument, column.type, names, out) or self._expression(argument, names, out)
+            self._labelled(argument, column.type, draft) or self._expression(argument, draft)
             for argument, column in zip(call.arguments, columns, strict=True)
         ]
 
-    def _labelled(self, value: s.Value, type_: Type, names: Names, out: list[p.Literal]) -> p.Var | None:
+    def _labelled(self, value: s.Value, type_: Type, draft: Draft) -> p.Var | None:
         """Looks up a string, or a set of them, that stands for an opaque value."""
         first = value.options[0] if isinstance(value, s.Choice) else value
         if not isinstance(first, s.Constant) or not (labels := self._scope.types.labels(type_)):
             return None
-        if not isinstance(first.value, str) or labels.text not in self._scope.relations:
+        relation = self._scope.relations.get(labels.text)
+        if not isinstance(first.value, str) or not relation or len(relation.columns) != 2:
             return None
-        variable, label = self._fresh(value.span), self._expression(value, names, out)
+        variable, label = self._fresh(value.span), self._expression(value, draft)
         assert not isinstance(label, p.Apply)
-        out.append(p.Atom(labels.text, (variable, label), value.span))
+        draft.add(p.Atom(labels.text, (variable, label), value.span))
         return variable
 
-    def _variable(self, expression: p.Expression, out: list[p.Literal]) -> p.Var:
+    def _constant(self, cell: s.Word | s.Constant) -> p.Const:
+        if isinstance(cell, s.Word):
+            return p.Const(TRUTH.get(cell.text, cell.text), cell.span, is_member=cell.text not in TRUTH)
+        if isinstance(cell.value, int) and cell.value >= 1 << 63:
+            self._diagnostics.error(cell.span, "this number does not fit in 64 bits")
+        return p.Const(cell.value, cell.span)
+
+    def _one_of(self, variable: p.Var, choice: s.Choice, span: Span) -> p.OneOf:
+        self._count(len(choice.options))
+        return p.OneOf(variable, tuple(map(self._constant, choice.options)), span)
+
+    def _variable(self, expression: p.Expression, draft: Draft) -> p.Var:
         if isinstance(expression, p.Var):
             return expression
         variable = self._fresh(expression.span)
-        out.append(p.Compare("=", variable, expression, expression.span))
+        draft.add(p.Compare("=", variable, expression, expression.span))
         return variable
 
-    def _expression(self, value: s.Value, names: Names, out: list[p.Literal]) -> p.Expression:
+    def _expression(self, value: s.Value, draft: Draft) -> p.Expression:
+        self._count(1)
         match value:
             case s.Word("_"):
                 return self._fresh(value.span, "_")
             case s.Word() if self._is_variable(value):
-                return p.Var(names[value.text], value.span)
+                return p.Var(draft.names[value.text], value.span)
             case s.Word() | s.Constant():
-                return self.constant(value)
+                return self._constant(value)
             case s.Choice():
                 variable = self._fresh(value.span)
-                out.append(p.OneOf(variable, tuple(map(self.constant, value.options)), value.span))
+                draft.add(self._one_of(variable, value, value.span))
                 return variable
             case s.Call():
-                return self._application(value, names, out)
+                return self._cast(value, draft) if _is_cast(value, self._scope) else self._application(value, draft)
             case s.Aggregate():
-                return self._aggregate(value, names, out)
+                return self._aggregate(value, draft)
 
-    def _application(self, call: s.Call, names: Names, out: list[p.Literal]) -> p.Expression:
-        name = call.name.text
-        constructors = {key: each for key, each in self._scope.relations.items() if each.role is s.Role.CONSTRUCTOR}
-        if name in constructors:
-            if (arguments := self._arguments(call, constructors[name].columns[:-1], names, out)) is not None:
+    def _cast(self, call: s.Call, draft: Draft) -> p.Var:
+        result = self._fresh(call.span)
+        match call.arguments:
+            case (value, s.Word() as name):
+                if type_ := self._scope.types.find(name, self._diagnostics):
+                    draft.add(p.Compare("=", result, self._expression(value, draft), call.span, cast=type_))
+            case _:
+                self._diagnostics.error(call.span, "a cast is written as(value, Type)")
+        return result
+
+    def _application(self, call: s.Call, draft: Draft) -> p.Expression:
+        name, relations = call.name.text, self._scope.relations
+        if name in relations and relations[name].role is s.Role.CONSTRUCTOR:
+            if (arguments := self._arguments(call, relations[name].columns[:-1], draft)) is not None:
                 return p.Apply(name, tuple(arguments), call.span)
         elif name in FUNCTIONS:
             expected = len(FUNCTIONS[name].parameters_for(len(call.arguments)))
             if expected == len(call.arguments):
-                return p.Apply(name, tuple(self._expression(each, names, out) for each in call.arguments), call.span)
+                return p.Apply(name, tuple(self._expression(each, draft) for each in call.arguments), call.span)
             self._diagnostics.error(call.span, f"'{name}' takes {expected}, not {len(call.arguments)}")
-        elif name in self._scope.relations:
+        elif name in relations or name in self._scope.broken:
             self._diagnostics.error(call.span, f"expected a value, but '{name}' is a relation")
         elif name in UNSUPPORTED:
             self._diagnostics.error(call.name.span, f"Soufflé's '{name}' is not supported")
         else:
-            hint = did_you_mean(name, {*FUNCTIONS, *constructors})
+            constructors = (key for key, each in relations.items() if each.role is s.Role.CONSTRUCTOR)
+            hint = self._diagnostics.hint(name, chain(FUNCTIONS, constructors))
             self._diagnostics.undeclared(call.name.span, name, f"unknown function '{name}'{hint}")
         return self._fresh(call.span)
 
-    def _aggregate(self, aggregate: s.Aggregate, names: Names, out: list[p.Literal]) -> p.Var:
+    def _aggregate(self, aggregate: s.Aggregate, draft: Draft) -> p.Var:
         result = self._fresh(aggregate.span)
-        alternatives = self.alternatives(aggregate.body)
-        if len(alternatives) != 1:
+        conjunction, *others = alternatives(aggregate.body)
+        if others:
             self._diagnostics.error(aggregate.span, "an aggregate cannot hold ';'; give the alternatives a relation")
             return result
-        target, conjunction = aggregate.target, alternatives[0]
-        if isinstance(target, s.Word) and target.text in self._mentioned(conjunction):
-            # As in Soufflé, the aggregated variable hides an outer one of the same name.
-            names = {name: lowered for name, lowered in names.items() if name != target.text}
-        inner = self._nested((*conjunction, target) if target else conjunction, names)
-        body = self._literals(conjunction, inner)
-        variable = self._variable(self._expression(target, inner, body), body) if target else None
-        outer = _taken_from(names, body, [variable] if variable else [])
-        out.append(p.Aggregation(result, aggregate.function, variable, tuple(body), outer, aggregate.span))
+        written = [aggregate.target] if aggregate.target else []
+        # As in Soufflé, an aggregated variable that is bound both inside and outside is two variables.
+        hidden = draft.bound.intersection(self._mentioned(written), self._bound(conjunction))
+        outside = replace(draft, names={name: lowered for name, lowered in draft.names.items() if name not in hidden})
+        inner = self._body(conjunction, outside, *written)
+        targets = [self._variable(self._expression(each, inner), inner) for each in written]
+        target, outer = next(iter(targets), None), outside.taken_by(inner, *targets)
+        draft.add(p.Aggregation(result, aggregate.function, target, tuple(inner.literals), outer, aggregate.span))
         return result
 
 
-def _taken_from(names: Names, body: Iterable[p.Literal], more: Iterable[p.Var] = ()) -> tuple[p.Var, ...]:
-    visible = set(names.values())
-    used = (*(variable for literal in body for variable in p.variables_of(literal)), *more)
-    return tuple({variable.name: variable for variable in used if variable.name in visible}.values())
+def _is_cast(call: s.Call, scope: Scope) -> bool:
+    return call.name.text == CAST and CAST not in scope.relations

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from graphlaw.errors import did_you_mean
 from graphlaw.language import syntax as s
 from graphlaw.language.imports import Files
 from graphlaw.language.source import Diagnostics
@@ -31,6 +30,7 @@ def outline_passes(files: Files, diagnostics: Diagnostics) -> dict[str, Outline]
         kept = (block for block in outline.blocks if not any(files.overrides(each, block) for each in whole))
         outline.phases = _arrange([phase for block in kept for phase in block.phases], diagnostics)
     for override in overrides:
+        _warn_if_idle(override, outlines.get(override.name.text), files, diagnostics)
         if not _known(override.name, outlines, "pass", diagnostics) or not override.phase:
             continue
         phases = outlines[override.name.text].phases
@@ -38,6 +38,13 @@ def outline_passes(files: Files, diagnostics: Diagnostics) -> dict[str, Outline]
             blocks = phases[override.phase.text]
             blocks[:] = [block for block in blocks if not files.overrides(override, block)]
     return outlines
+
+
+def _warn_if_idle(override: s.OverridePass, outline: Outline | None, files: Files, diagnostics: Diagnostics) -> None:
+    phases = (phase for block in outline.blocks for phase in block.phases) if outline else ()
+    named = [phase for phase in phases if not override.phase or phase.name.text == override.phase.text]
+    if named and not any(files.overrides(override, phase) for phase in named):
+        diagnostics.warn(override.span, "this overrides nothing: no file imported here writes it", "idle-override")
 
 
 def phase_statements(files: Files) -> Iterator[s.Statement]:
@@ -52,8 +59,10 @@ def _arrange(blocks: list[Block], diagnostics: Diagnostics) -> dict[str, list[Bl
         by_name.setdefault(block.name.text, []).append(block)
     order = list(by_name)
     for block in blocks:
-        others = by_name.keys() - {block.name.text}
-        if block.place and _known(block.place.neighbour, others, type(block).__name__.lower(), diagnostics):
+        what = type(block).__name__.lower()
+        if block.place and block.place.neighbour.text == block.name.text:
+            diagnostics.error(block.place.neighbour.span, f"a {what} cannot be placed next to itself")
+        elif block.place and _known(block.place.neighbour, by_name, what, diagnostics):
             order.remove(block.name.text)
             order.insert(order.index(block.place.neighbour.text) + block.place.after, block.name.text)
     return {name: by_name[name] for name in order}
@@ -62,6 +71,6 @@ def _arrange(blocks: list[Block], diagnostics: Diagnostics) -> dict[str, list[Bl
 def _known(name: s.Word, known: Collection[str], what: str, diagnostics: Diagnostics) -> bool:
     if name.text not in known:
         diagnostics.undeclared(
-            name.span, name.text, f"there is no {what} '{name.text}'{did_you_mean(name.text, known)}"
+            name.span, name.text, f"there is no {what} '{name.text}'{diagnostics.hint(name.text, known)}"
         )
     return name.text in known

@@ -27,8 +27,8 @@ class Pass(NamedTuple):
     phases: tuple[Phase, ...]
 
 
-class Output(NamedTuple):
-    """An `.output` or a `.printsize`."""
+class Directive(NamedTuple):
+    """An `.input`, `.output` or `.printsize` of one relation."""
 
     relation: str
     direction: str
@@ -48,7 +48,8 @@ class Policy:
     program: Program
     """The rules outside any phase."""
     passes: Mapping[str, Pass]
-    outputs: tuple[Output, ...]
+    inputs: tuple[Directive, ...]
+    outputs: tuple[Directive, ...]
     warnings: tuple[Diagnostic, ...]
 
 

@@ -70,6 +70,8 @@ class Compare:
     right: Expression
     span: Span
     on_text: bool = False
+    cast: Type | None = None
+    """For `as(right, T)`, which is an `=` whose left side has the type T."""
 
 
 @dataclass(eq=False, slots=True)

@@ -40,9 +40,11 @@ class Logic:
 
     def with_vetoes(self) -> Iterator[p.Rule]:
         """Each veto becomes one more negation in the rules that it applies to."""
+        by_relation = defaultdict(list)
+        for veto in self.vetoes:
+            by_relation[veto.head.relation].append(veto)
         for rule in chain(self.rules, *self.decided.values()):
-            vetoes = [veto for veto in self.vetoes if veto.head.relation == rule.head.relation]
-            if vetoes:
+            if vetoes := by_relation.get(rule.head.relation):
                 types = {name: type_ for each in (*vetoes, rule) for name, type_ in each.types.items()}
                 rule = replace(rule, body=(*rule.body, *(_unless(veto, rule.head) for veto in vetoes)), types=types)
             yield rule
@@ -92,7 +94,7 @@ class RuleCompiler:
     def warn_of_idle_overrides(self) -> None:
         for override in self._idle_overrides:
             message = f"this overrides nothing: no file imported here has a rule for '{override.name.text}'"
-            self._diagnostics.warn(override.span, message)
+            self._diagnostics.warn(override.span, message, "idle-override")
 
     def _overridden(self, relation: str, statement: s.Statement) -> bool:
         overrides = [each for each in self._overrides.get(relation, ()) if self._files.overrides(each, statement)]
@@ -145,7 +147,7 @@ class RuleCompiler:
 
     def _rules(self, head: s.Call, clause: s.Clause, phase: str) -> list[p.Rule]:
         errors = self._diagnostics.errors
-        rules = list(self._lowering.rules(head, clause.body, clause.span))
+        rules = self._lowering.rules(head, clause.body, clause.span)
         whole = errors == self._diagnostics.errors
         for rule in rules:
             rule.in_phase = bool(phase)
@@ -168,11 +170,11 @@ class RuleCompiler:
             self._diagnostics.error(rule.head.span, message)
 
     def _vetoes(self, veto: s.Veto) -> Iterator[p.Rule]:
-        for conjunction in self._lowering.alternatives(veto.body):
-            errors = self._diagnostics.errors
-            pattern, body = self._lowering.pattern(veto.pattern, conjunction)
-            if pattern and errors == self._diagnostics.errors:
-                check_safety(body, (), p.variables_in(pattern.arguments), self._diagnostics)
-                inference = Inference(self._scope, self._diagnostics)
-                inference.body(body, [pattern])
-                yield p.Rule(pattern, body, veto.span, inference.types)
+        errors = self._diagnostics.errors
+        rules = self._lowering.veto(veto)
+        for rule in rules if errors == self._diagnostics.errors else ():
+            check_safety(rule.body, (), p.variables_in(rule.head.arguments), self._diagnostics)
+            inference = Inference(self._scope, self._diagnostics)
+            inference.body(rule.body, [rule.head])
+            rule.types = inference.types
+            yield rule

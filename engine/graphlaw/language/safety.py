@@ -23,6 +23,8 @@ def check_safety(body: p.Body, needed: Iterable[p.Var], given: Iterable[p.Var], 
     for variable in unbound.values():
         if variable.written == "_":
             diagnostics.error(variable.span, "'_' has no value here")
+        elif variable.written[:1].isupper() and variable.written in diagnostics.unreadable:
+            diagnostics.errors += 1  # It is likely a member of an enum that did not parse.
         elif variable.written:
             hint = did_you_mean(variable.written, known) or "; bind it by a positive atom or by '='"
             diagnostics.error(variable.span, f"'{variable.written}' has no value here{hint}")

@@ -27,5 +27,9 @@ def policy_path(policy: str | PathLike[str]) -> Path:
     raise GraphlawError(f"{policy}: there is no such policy or file{hint}")
 
 
+def is_shipped(path: str | PathLike[str]) -> bool:
+    return Path(path).resolve().is_relative_to(RULES.resolve())
+
+
 def audits() -> dict[str, Path]:
     return {path.stem: path for path in sorted((RULES / "audits").glob("*.dl"))}

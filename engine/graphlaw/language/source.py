@@ -10,9 +10,10 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from graphlaw.errors import GraphlawError
+from graphlaw.errors import GraphlawError, did_you_mean
 
 MAX_FILE_BYTES = 16 << 20
+MAX_ERRORS = 100
 EXCERPT_WIDTH = 160
 
 
@@ -30,7 +31,8 @@ class Source:
         except OSError as error:
             raise GraphlawError(f"{path}: {error.strerror}") from error
         except UnicodeDecodeError as error:
-            raise GraphlawError(f"{path}: byte {error.start} is not UTF-8; save the file as UTF-8 text") from error
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise GraphlawError(f"{path}:{line}: this is not UTF-8; save the file as UTF-8 text") from error
         if len(text) > MAX_FILE_BYTES:
             raise GraphlawError(f"{path}: a rule file may hold at most {MAX_FILE_BYTES >> 20} MiB")
         return cls(str(path), text)
@@ -73,6 +75,8 @@ class Diagnostic:
     span: Span
     message: str
     severity: str = "error"
+    code: str = ""
+    """The kind of a warning."""
 
     def __str__(self) -> str:
         source = self.span.source
@@ -81,7 +85,8 @@ class Diagnostic:
         excerpt = source.line(line)[skipped : skipped + EXCERPT_WIDTH]
         indent = re.sub(r"[^\t]", " ", excerpt[: column - 1 - skipped])
         carets = "^" * max(1, min(self.span.end - self.span.start, len(excerpt) - len(indent)))
-        return f"{source.path}:{line}:{column}: {self.severity}: {self.message}\n    {excerpt}\n    {indent}{carets}"
+        message = f"{self.message} [{self.code}]" if self.code else self.message
+        return f"{source.path}:{line}:{column}: {self.severity}: {message}\n    {excerpt}\n    {indent}{carets}"
 
 
 class Diagnostics:
@@ -98,8 +103,12 @@ class Diagnostics:
         self.errors += 1
         self._found[span, "error"] = Diagnostic(span, message)
 
-    def warn(self, span: Span, message: str) -> None:
-        self._found[span, "warning"] = Diagnostic(span, message, "warning")
+    def warn(self, span: Span, message: str, code: str = "") -> None:
+        self._found[span, "warning"] = Diagnostic(span, message, "warning", code)
+
+    def hint(self, word: str, known: Iterable[str]) -> str:
+        """A spelling hint costs a pass over `known`, so there is none once there are more errors than are shown."""
+        return did_you_mean(word, known) if len(self._found) <= MAX_ERRORS else ""
 
     def undeclared(self, span: Span, name: str, message: str) -> None:
         if name in self.unreadable or self.missing_import:
@@ -127,4 +136,5 @@ class RuleError(GraphlawError):
         return cls([Diagnostic(span, message)])
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.diagnostics))
+        more = len(self.diagnostics) - MAX_ERRORS
+        return "\n".join([*map(str, self.diagnostics[:MAX_ERRORS]), *([f"and {more:,} more"] if more > 0 else [])])

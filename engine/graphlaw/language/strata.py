@@ -25,10 +25,10 @@ def stratify(relations: Mapping[str, p.Relation], rules: Iterable[p.Rule], diagn
                     complete.append((rule.head.relation, literal.relation, literal.span))
     needs = {name: tuple(read) for name, read in reads.items()}
     strata = {name: component for component in _components(needs) for name in component}
-    reported = set()
+    reported: set[str] = set()
     for reader, read, span in complete:
-        if strata[reader] is strata[read] and strata[read] not in reported:
-            reported.add(strata[read])
+        if strata[reader] is strata[read] and strata[read][0] not in reported:
+            reported.add(strata[read][0])
             _report_cycle([relations[name] for name in (reader, *_path(read, reader, needs))], span, diagnostics)
     return p.Program(relations, {name: tuple(found) for name, found in by_head.items()}, needs, strata)
 
@@ -36,19 +36,24 @@ def stratify(relations: Mapping[str, p.Relation], rules: Iterable[p.Rule], diagn
 def _report_cycle(cycle: list[p.Relation], span: Span, diagnostics: Diagnostics) -> None:
     names = [each.doc if each.role is Role.INTERNAL else each.name for each in cycle]
     steps = " -> ".join([names[0], f"!{names[1]}", *names[2:]])
-    diagnostics.error(span, f"'{names[0]}' depends on itself through a negation or an aggregate: {steps}")
+    diagnostics.error(
+        span, f"'{cycle[0].name.partition('/')[0]}' depends on itself through a negation or an aggregate: {steps}"
+    )
 
 
 def _path(start: str, goal: str, needs: Needs) -> list[str]:
-    paths = {start: [start]}
+    reached_from = {start: start}
     queue = deque([start])
-    while goal not in paths:
+    while goal not in reached_from:
         name = queue.popleft()
         for needed in needs[name]:
-            if needed not in paths:
-                paths[needed] = [*paths[name], needed]
+            if needed not in reached_from:
+                reached_from[needed] = name
                 queue.append(needed)
-    return paths[goal]
+    path = [goal]
+    while path[-1] != start:
+        path.append(reached_from[path[-1]])
+    return path[::-1]
 
 
 def _components(needs: Needs) -> Iterator[tuple[str, ...]]:

@@ -222,6 +222,74 @@ class Pass(Statement):
 
 
 @dataclass(frozen=True, slots=True)
+class Text:
+    """What stands between triple quotes. The span leaves the quotes out."""
+
+    span: Span
+
+
+Content: TypeAlias = Text | Constant
+"""Written in place, or the path of a file."""
+Pattern: TypeAlias = Call | Constant
+"""A finding, or a part of its message."""
+
+
+@dataclass(frozen=True, slots=True)
+class GraphStep(Statement):
+    content: Content
+
+
+@dataclass(frozen=True, slots=True)
+class StoreStep(Statement):
+    content: Content
+
+
+@dataclass(frozen=True, slots=True)
+class GivenStep(Statement):
+    facts: tuple[Call, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ExpectStep(Statement):
+    body: Condition
+    rows: Grid | None
+
+
+@dataclass(frozen=True, slots=True)
+class RunStep(Statement):
+    passes: tuple[Word, ...]
+    refusals: tuple[Pattern, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ResultStep(Statement):
+    content: Content | None
+    """None for `unchanged`."""
+
+
+@dataclass(frozen=True, slots=True)
+class CheckStep(Statement):
+    findings: tuple[Pattern, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class VerifyStep(Statement):
+    rewrite: Content | None
+    findings: tuple[Pattern, ...]
+
+
+Step: TypeAlias = GraphStep | StoreStep | GivenStep | ExpectStep | RunStep | ResultStep | CheckStep | VerifyStep
+
+
+@dataclass(frozen=True, slots=True)
+class Test(Statement):
+    """The compiler passes over it. Only `graphlaw.testing` looks inside."""
+
+    name: Constant
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class File:
     source: Source
     doc: str

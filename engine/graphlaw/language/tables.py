@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from itertools import product
+from collections.abc import Iterable, Iterator, Set
+from itertools import islice, product
+from math import prod
 
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
+from graphlaw.language.functions import TRUTH
 from graphlaw.language.source import Diagnostics, Span
 from graphlaw.language.types import Type
 
+MAX_CELLS = 50_000
+MISSING_SHOWN = 4
+
+Key = tuple[int | str, ...]
 Row = tuple[s.Cell, ...]
 """The keys of one cell, then its value."""
 
@@ -25,26 +31,49 @@ def table_facts(
         diagnostics.error(relation.span, "a table has one key or two")
         return []
     errors = diagnostics.errors
-    cells: dict[tuple[object, ...], Row] = {}
+    cells: dict[Key, Row] = {}
     for statement in statements:
-        written: dict[tuple[object, ...], Row] = {}
-        for row in (
-            [statement.row] if isinstance(statement, s.OverrideCell) else _rows(statement.grid, keys, diagnostics)
-        ):
-            for options in product(*(cell.options if isinstance(cell, s.Choice) else [cell] for cell in row[:-1])):
-                key = tuple(each.text if isinstance(each, s.Word) else each.value for each in options)
-                if key in written:
-                    diagnostics.error(row[-1].span, f"the table already has a cell for {_spelt(key)}")
-                written[key] = (*options, row[-1])
-        cells |= written
-    # Along a key that is no enum, the table must cover the values that it mentions.
-    axes = [type_.members or dict.fromkeys(key[i] for key in cells if i < len(key)) for i, type_ in enumerate(keys)]
-    missing = [key for key in product(*axes) if key not in cells]
-    misspelt = any(part not in axis for key in cells for part, axis in zip(key, axes, strict=False))
-    if missing and diagnostics.errors == errors and not misspelt:
-        more = f" and {len(missing) - 4} more" if len(missing) > 4 else ""
-        diagnostics.error(relation.span, f"the table lacks {', '.join(map(_spelt, missing[:4]))}{more}")
+        rows = [statement.row] if isinstance(statement, s.OverrideCell) else _rows(statement.grid, keys, diagnostics)
+        cells |= _cells(rows, diagnostics)
+        if len(cells) > MAX_CELLS:
+            diagnostics.error(statement.name.span, f"a table may have at most {MAX_CELLS:,} cells")
+            return []
+    if diagnostics.errors == errors:
+        _check_complete(relation, cells.keys(), diagnostics)
     return [fact(s.Word(relation.name, relation.span), row, row[-1].span) for row in cells.values()]
+
+
+def _cells(rows: Iterable[Row], diagnostics: Diagnostics) -> dict[Key, Row]:
+    """Multiplies out the sets among the keys, and stops just past the limit."""
+    cells: dict[Key, Row] = {}
+    spread = (
+        (*options, row[-1])
+        for row in rows
+        for options in product(*(cell.options if isinstance(cell, s.Choice) else [cell] for cell in row[:-1]))
+    )
+    for row in islice(spread, MAX_CELLS + 1):
+        key = tuple(_key_part(cell) for cell in row[:-1] if not isinstance(cell, s.Choice))
+        if key in cells:
+            diagnostics.error(row[-1].span, f"the table already has a cell for {_spelt(key)}")
+        cells[key] = row
+    return cells
+
+
+def _key_part(cell: s.Word | s.Constant) -> int | str:
+    return TRUTH.get(cell.text, cell.text) if isinstance(cell, s.Word) else cell.value
+
+
+def _check_complete(relation: p.Relation, keys: Set[Key], diagnostics: Diagnostics) -> None:
+    """Along a key that is no enum, the table must cover the values that it mentions."""
+    types = [column.type for column in relation.columns[:-1]]
+    if any(len(key) != len(types) for key in keys):
+        return
+    axes = [dict.fromkeys(type_.members or (key[i] for key in keys)) for i, type_ in enumerate(types)]
+    misspelt = any(part not in axis for key in keys for part, axis in zip(key, axes, strict=True))
+    if not misspelt and (missing := prod(map(len, axes)) - len(keys)):
+        first = islice((key for key in product(*axes) if key not in keys), MISSING_SHOWN)
+        more = f" and {missing - MISSING_SHOWN:,} more" if missing > MISSING_SHOWN else ""
+        diagnostics.error(relation.span, f"the table lacks {', '.join(map(_spelt, first))}{more}")
 
 
 def fact(name: s.Word, row: Row, span: Span) -> s.Clause:
@@ -62,5 +91,5 @@ def _rows(grid: s.Grid, keys: list[Type], diagnostics: Diagnostics) -> Iterator[
             yield (label, *heading, value)
 
 
-def _spelt(key: tuple[object, ...]) -> str:
+def _spelt(key: Key) -> str:
     return f"({', '.join(map(str, key))})"

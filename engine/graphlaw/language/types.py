@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 
-from graphlaw.errors import did_you_mean
 from graphlaw.language import syntax as s
 from graphlaw.language.source import Diagnostics
+
+MAX_TYPES = 2000
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Types:
         if name.text in ("float", "unsigned") and name.text not in self.named:
             diagnostics.error(name.span, f"{name.text} is not supported; numbers are signed 64-bit integers")
         elif name.text not in self.named and name.text not in self.declarations:
-            hint = did_you_mean(name.text, {*self.named, *self.declarations})
+            hint = diagnostics.hint(name.text, chain(self.named, self.declarations))
             diagnostics.undeclared(name.span, name.text, f"unknown type '{name.text}'{hint}")
         return self.named.get(name.text)
 
@@ -74,18 +76,20 @@ def declare_types(statements: Sequence[s.TypeDeclaration], diagnostics: Diagnost
             if earlier and earlier.form is s.TypeForm.ENUM:
                 types.declarations[name.text] = replace(earlier, parts=earlier.parts + statement.parts)
             else:
-                hint = did_you_mean(name.text, types.declarations.keys() - {name.text})
+                hint = diagnostics.hint(name.text, types.declarations.keys() - {name.text})
                 diagnostics.undeclared(name.span, name.text, f"there is no enum '{name.text}' to add to{hint}")
         elif earlier or name.text in types.named:
             where = f", at {earlier.span.citation}" if earlier else ""
             diagnostics.error(name.span, f"the type '{name.text}' is already declared{where}")
+        elif len(types.declarations) == MAX_TYPES:
+            diagnostics.error(name.span, f"there may be at most {MAX_TYPES:,} types")
         else:
             types.declarations[name.text] = statement
     order = _definition_order(types, diagnostics)
     below = {name: {name} for name in order}
     for name_text in reversed(order):
         statement = types.declarations[name_text]
-        if statement.form is s.TypeForm.SUBTYPE or len(statement.parts) == 1:
+        if statement.form in (s.TypeForm.SUBTYPE, s.TypeForm.UNION) and len(statement.parts) == 1:
             below.get(statement.parts[0].text, set()).update(below[name_text])
     for name_text in order:
         if type_ := _define(types.declarations[name_text], frozenset(below[name_text]), types, diagnostics):

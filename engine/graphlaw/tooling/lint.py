@@ -1,0 +1,141 @@
+"""Reports a set of rule files' errors or, for those that compile, what is probably a mistake."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from graphlaw.language import program as p
+from graphlaw.language import syntax as s
+from graphlaw.language.compiler import examine
+from graphlaw.language.functions import TRUTH
+from graphlaw.language.imports import read_files
+from graphlaw.language.parser import parse
+from graphlaw.language.policy import Policy
+from graphlaw.language.source import Diagnostic, Diagnostics, Source, Span
+from graphlaw.tooling.cross_products import unjoined_atoms
+from graphlaw.tooling.words import relations_read, statements, value_words
+
+ALLOWED = re.compile(r"//\s*allow:\s*([\w\s,-]+)")
+RESULTS = (s.Role.ACTION, s.Role.FINDING)
+
+
+def lint(sources: Sequence[Source], unsaved: Mapping[Path, str]) -> list[Diagnostic]:
+    """A file that another of them imports is judged as part of it. Any other import can add only errors."""
+    given = {_place(source): source for source in sources}
+    found: list[Diagnostic] = []
+    read: dict[Path, set[str]] = {}
+    in_doubt: set[Path] = set()
+    for root in _roots(sources, unsaved):
+        diagnostics = Diagnostics()
+        policy = examine([root], diagnostics, unsaved)
+        files = {_place(source): parse(source) for source in policy.sources}
+        found += diagnostics.sorted()
+        if diagnostics.errors:
+            in_doubt |= files.keys()
+            continue
+        names = {name for file in files.values() for each in statements(file) for name in relations_read(each)}
+        for place in files.keys() & given.keys():
+            if place not in read:
+                found += _singletons(files[place], policy.scope.types.members)
+            read.setdefault(place, set()).update(names)
+        found += _cross_products(policy, {file.source.path for place, file in files.items() if place in given})
+    found += (each for place in read.keys() - in_doubt for each in _unused(parse(given[place]), read[place]))
+    return _shown(found, given)
+
+
+def _place(source: Source) -> Path:
+    return Path(source.path).resolve()
+
+
+def _roots(sources: Sequence[Source], unsaved: Mapping[Path, str]) -> Iterator[Source]:
+    """The fewest files that import all the others."""
+    reach = {
+        source: {_place(file.source) for file in read_files([source], Diagnostics(), unsaved).files}
+        for source in sources
+    }
+    covered: set[Path] = set()
+    for source in sorted(sources, key=lambda each: -len(reach[each])):
+        if _place(source) not in covered:
+            covered |= reach[source]
+            yield source
+
+
+def _shown(found: Iterable[Diagnostic], given: Mapping[Path, Source]) -> list[Diagnostic]:
+    """Each once and in order, under the name by which its file was given."""
+    shown: dict[tuple[Path, int, str], Diagnostic] = {}
+    for each in found:
+        place = _place(each.span.source)
+        if each.severity == "error" or (place in given and not _is_allowed(each)):
+            span = each.span._replace(source=given.get(place, each.span.source))
+            shown.setdefault((place, span.start, each.message), replace(each, span=span))
+    return [shown[key] for key in sorted(shown)]
+
+
+def _is_allowed(warning: Diagnostic) -> bool:
+    """By a comment on its line, or on any line above it as far as the end of another statement."""
+    source, number = warning.span.source, warning.span.line
+    lines = [source.line(number)]
+    while (number := number - 1) and (line := source.line(number).strip()):
+        if not line.startswith("//") and not line.partition("//")[0].rstrip().endswith((",", ";", ":-", "(")):
+            break
+        lines.append(line)
+    return any(warning.code in re.findall(r"[\w-]+", codes) for line in lines for codes in ALLOWED.findall(line))
+
+
+def _warning(span: Span, message: str, code: str) -> Diagnostic:
+    return Diagnostic(span, message, "warning", code)
+
+
+def _unused(file: s.File, read: Container[str]) -> Iterator[Diagnostic]:
+    """A file without results of its own is a library, and what it documents is there for those who import it."""
+    declarations = [each for each in statements(file) if isinstance(each, s.Declaration)]
+    is_library = not any(map(_gives_results, file.statements))
+    remedy = "document it with /// if it is meant for importers" if is_library else "remove it, or mark it .output"
+    for each in declarations:
+        if each.name.text not in read and each.role not in RESULTS and not (is_library and each.doc):
+            yield _warning(each.name.span, f"nothing reads '{each.name.text}'; {remedy}", "unused-relation")
+
+
+def _gives_results(statement: s.Statement) -> bool:
+    if isinstance(statement, s.InputOutput):
+        return statement.direction != "input"
+    return isinstance(statement, s.Pass) or (isinstance(statement, s.Declaration) and statement.role is s.Role.FINDING)
+
+
+def _singletons(file: s.File, members: Container[str]) -> Iterator[Diagnostic]:
+    for statement in statements(file):
+        for word in _used_once(statement):
+            if word.text not in members and word.text not in TRUTH and not word.text.startswith("_"):
+                message = f"'{word.text}' occurs only once; if that is meant, write _ or _{word.text}"
+                yield _warning(word.span, message, "singleton-variable")
+
+
+def _used_once(statement: s.Statement) -> Iterator[s.Word]:
+    if isinstance(statement, s.Clause | s.Veto):
+        in_reason = re.findall(r"\w+", " ".join(re.findall(r"\{[^{}]*\}", statement.doc)))
+        yield from _once(value_words(statement), in_reason)
+    elif isinstance(statement, s.Decision):
+        head, domain = list(value_words(statement.head)), list(value_words(statement.domain))
+        yield from _once(domain, [word.text for word in (*head, *value_words(statement.rows))])
+        for row in statement.rows:
+            yield from _once(value_words(row), [word.text for word in (*head, *domain)])
+
+
+def _once(words: Iterable[s.Word], elsewhere: Iterable[str]) -> Iterator[s.Word]:
+    words = list(words)
+    counts = Counter([*elsewhere, *(word.text for word in words)])
+    return (word for word in words if counts[word.text] == 1)
+
+
+def _cross_products(policy: Policy, paths: Container[str]) -> Iterator[Diagnostic]:
+    programs = [policy.program, *(phase.program for each in policy.passes.values() for phase in each.phases)]
+    rules = dict.fromkeys(rule for program in programs for rules in program.rules.values() for rule in rules)
+    for rule in rules:
+        if rule.span.source.path in paths:
+            for atom in unjoined_atoms(rule.body, p.variables_in(rule.head.arguments)):
+                message = "no variable joins this to the rest of the rule, so every row is paired with every row"
+                yield _warning(atom.span, message, "cross-product")

@@ -1,0 +1,80 @@
+"""Runs a program on fact files, with no graph."""
+
+from __future__ import annotations
+
+import gzip
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from graphlaw.datalog.database import Settings
+from graphlaw.datalog.engines import database_class
+from graphlaw.datalog.given import GivenFacts
+from graphlaw.datalog.symbols import Symbols
+from graphlaw.datalog.table import Table
+from graphlaw.errors import GraphlawError
+from graphlaw.files import replacing
+from graphlaw.graph.packing import read_file, unpack
+from graphlaw.language.policy import Policy
+from graphlaw.language.program import Program
+from graphlaw.tooling.fact_files import Format, heading, read_table, row_lines, sorted_rows
+
+RULE, DOUBLE_RULE = "-" * 15, "=" * 15
+
+
+def run_program(policy: Policy, facts: Path, out: Path | None, engine: str, settings: Settings) -> list[str]:
+    """Writes the outputs into `out`, and returns the lines to print: all outputs, if there is no `out`.
+
+    Nothing is written until every output is evaluated.
+    """
+    relations, symbols = policy.program.relations, Symbols()
+    outputs = [(each, Format.of(each, relations[each.relation])) for each in policy.outputs]
+    database = database_class(engine)(policy.program, GivenFacts(_inputs(policy, facts, symbols), symbols), settings)
+    tables = {each.relation: database.table(each.relation) for each in policy.outputs}
+    printed: list[str] = []
+    for directive, format_ in outputs:
+        relation, table = relations[directive.relation], tables[directive.relation]
+        if directive.direction == "printsize":
+            printed.append(f"{relation.name}\t{table.size}")
+            continue
+        headings = [heading(relation, format_)] if format_.headers or out is None else []
+        lines = row_lines(sorted_rows(table, relation, symbols), format_)
+        if out is None or format_.filename is None:
+            printed += [RULE, relation.name, *headings, DOUBLE_RULE, *lines, DOUBLE_RULE]
+        else:
+            _write(out / format_.filename, [*headings, *lines], format_.compress)
+    return printed
+
+
+def _inputs(policy: Policy, folder: Path, symbols: Symbols) -> dict[str, Table]:
+    """Only those that an output depends on. A relation may have several."""
+    needed = _needed(policy.program, (each.relation for each in policy.outputs))
+    tables: dict[str, Table] = {}
+    for directive in (each for each in policy.inputs if each.relation in needed):
+        relation = policy.program.relations[directive.relation]
+        format_ = Format.of(directive, relation)
+        path = "<stdin>" if format_.filename is None else str(folder / format_.filename)
+        data = sys.stdin.buffer.read() if format_.filename is None else read_file(path)
+        table = read_table(unpack(data, path), path, format_, relation, symbols)
+        tables[relation.name] = Table.union([tables.get(relation.name, ()), table], table.width).distinct()
+    return tables
+
+
+def _needed(program: Program, outputs: Iterable[str]) -> set[str]:
+    needed = set(outputs)
+    queue = list(needed)
+    while queue:
+        new = set(program.needs[queue.pop()]) - needed
+        needed |= new
+        queue += new
+    return needed
+
+
+def _write(path: Path, lines: Iterable[str], compress: bool) -> None:
+    data = "".join(f"{line}\n" for line in lines).encode()
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise GraphlawError(f"{path.parent}: cannot make this folder: {error.strerror}") from error
+    with replacing(path) as draft:
+        draft.write_bytes(gzip.compress(data, mtime=0) if compress else data)
