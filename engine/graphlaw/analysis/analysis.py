@@ -14,6 +14,7 @@ from graphlaw.datalog.database import Database, Settings
 from graphlaw.datalog.engines import database_class
 from graphlaw.datalog.given import GivenFacts
 from graphlaw.datalog.profile import Profile
+from graphlaw.datalog.symbols import Symbols
 from graphlaw.graph import Graph
 from graphlaw.language.cache import PolicyName, load_policy
 from graphlaw.language.policy import Policy
@@ -38,13 +39,15 @@ class Analysis:
         facts: Facts | None = None,
         budget: Budget | None = None,
         profile: Profile | None = None,
+        symbols: Symbols | None = None,
     ) -> None:
+        """Two analyses of a graph that share their `symbols` give the same values the same codes."""
         self.policy = policy if isinstance(policy, Policy) else load_policy(policy)
-        self.world = GraphWorld(graph)
-        self._backend = database_class(engine)
-        self._settings = Settings(budget or Budget(), profile)
+        self.world = GraphWorld(graph, symbols)
         self._given = given_tables(self.policy, self.world, kernel_stores or (), facts or {})
-        self.database = self._open()
+        self.database = database_class(engine)(
+            self.policy.program, self._facts(), Settings(budget or Budget(), profile)
+        )
 
     @property
     def graph(self) -> Graph:
@@ -65,15 +68,14 @@ class Analysis:
         return variant
 
     def of(self, rewritten: Graph) -> Analysis:
-        """The same policy on another version of the graph, where the same values have the same codes."""
+        """The same rules on another version of the graph, where the same values have the same codes."""
         successor = self._copy()
         successor.world = GraphWorld(rewritten, self.world.symbols, self.world)
-        successor.database = successor._open()
+        successor.database = self.database.over(successor._facts())
         return successor
 
-    def _open(self) -> Database:
-        world = GivenFacts(self._given, self.world.symbols, self.world)
-        return self._backend(self.policy.program, world, self._settings)
+    def _facts(self) -> GivenFacts:
+        return GivenFacts(self._given, self.world.symbols, self.world)
 
     def _copy(self) -> Analysis:
         twin = copy.copy(self)

@@ -54,6 +54,12 @@ class Database(ABC):
         """A database for a variant of the program, which shares every relation that the variant leaves alone."""
         return type(self)(program, self.world, self.settings, self)
 
+    def over(self, world: World) -> Self:
+        """A database for other facts with the same symbols. It shares the relations that are only listed."""
+        successor = type(self)(self.program, world, self.settings)
+        successor._tables = {name: table for name, table in self._tables.items() if self._is_listed(name)}
+        return successor
+
     def table(self, relation: str) -> Table:
         if relation not in self._tables:
             if self._parent and relation not in self._own:
@@ -64,11 +70,13 @@ class Database(ABC):
     def solve(self, body: p.Body, outputs: Sequence[str], span: Span, given: Mapping[str, int] | None = None) -> Table:
         """The distinct values of some variables over all solutions of a body. `span` is blamed if it is over budget."""
         seed = {tuple(given.values())} if given else UNIT
-        if self._cannot_hold(body):
-            return Table.of((), len(outputs))
         with blaming(span):
-            rows = self.solver(Task(body, tuple(given or ()), tuple(outputs))).run(seed)
+            rows = self.prepare(Task(body, tuple(given or ()), tuple(outputs)))(seed)
         return Table.of(rows, len(outputs)).distinct()
+
+    def prepare(self, task: Task) -> Operation:
+        """Solves a task for any rows of its given variables, planning it only once. It may repeat a row."""
+        return (lambda _: ()) if self._cannot_hold(task.body) else self.solver(task).run
 
     @property
     def max_rows(self) -> int:
@@ -116,7 +124,8 @@ class Database(ABC):
         return None
 
     def _is_listed(self, name: str) -> bool:
-        return not self.program.needs[name] and self.program.relations[name].input is None
+        relation = self.program.relations[name]
+        return not self.program.needs[name] and relation.input is None and not relation.algorithm
 
     def _cannot_hold(self, body: p.Body) -> bool:
         """Stops at the first empty relation, so that the later ones need not be evaluated at all."""

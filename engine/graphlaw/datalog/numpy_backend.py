@@ -23,7 +23,7 @@ class NumpyDatabase(Database):
 
 
 class Pipeline(Solver):
-    """Plans as it first runs, by probing each candidate's index with a sample of the rows so far.
+    """Plans each step just before it first runs, when the rows that it will get are known.
 
     A recursion's tables change, so it plans afresh each time that the rows it has been given have grown eightfold.
     """
@@ -33,7 +33,7 @@ class Pipeline(Solver):
         self._database = database
         self._operators: list[Operator] = []
         self._unplanned: Iterator[Step] | None = None
-        self._current: Rows = ()
+        self._estimator = Estimator(database)
         self._seen = 0
         self._plan_at = 0
 
@@ -49,29 +49,39 @@ class Pipeline(Solver):
         for operator in self._operators:
             if not (rows := operator.run(rows)):
                 return ()
-        return self._plan_and_run(rows) if self._unplanned else rows
+        return self._plan_and_run(rows, self._unplanned) if self._unplanned else rows
 
     def _plan(self) -> Iterator[Step]:
         body = self._task.body
         sizes = (self._database.whole(atom, body).size for atom in body if isinstance(atom, p.Atom))
         if self._seen <= WORTH_PLANNING and all(size <= WORTH_PLANNING for size in sizes):
             return iter(plan_as_written(self._task))
-        return plan(self._task, self._estimate)
+        return plan(self._task, self._estimator.estimate)
 
-    def _plan_and_run(self, rows: Rows) -> Rows:
+    def _plan_and_run(self, rows: Rows, unplanned: Iterator[Step]) -> Rows:
+        while rows:
+            if not (step := self._estimator.choose(unplanned, rows)):
+                self._unplanned = None
+                break
+            self._operators.append(Operator(step, self._database))
+            rows = self._operators[-1].run(rows)
+        return rows
+
+
+class Estimator:
+    """Tells the planner how many rows a join would give, by probing its index with a sample of the rows so far."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._current: Rows = ()
+
+    def choose(self, unplanned: Iterator[Step], rows: Rows) -> Step | None:
         self._current = rows
-        try:
-            for step in self._unplanned or ():
-                self._operators.append(Operator(step, self._database))
-                self._current = self._operators[-1].run(self._current)
-                if not self._current:
-                    return ()
-            self._unplanned = None
-            return self._current
-        finally:
-            self._current = ()
+        step = next(unplanned, None)
+        self._current = ()
+        return step
 
-    def _estimate(self, reading: Reading, bound: Sequence[str], rivals: Sequence[Reading]) -> float:
+    def estimate(self, reading: Reading, bound: Sequence[str], rivals: Sequence[Reading]) -> float:
         source = self._database.source(reading)
         if any(name in bound for name in reading.variables):
             matches = _matches_per_row(Table.of(self._current, len(bound)), bound, source, reading.variables)

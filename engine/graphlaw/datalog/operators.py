@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -16,6 +15,8 @@ from graphlaw.datalog.table import FEW, Table, TooWide, row_getter
 from graphlaw.datalog.values import Values
 from graphlaw.datalog.world import World
 from graphlaw.language import program as p
+
+ON_TABLES_ONLY = (Kind.PROJECT, Kind.ASK_HOST, Kind.UNLESS, Kind.AGGREGATE)
 
 
 class Solver(ABC):
@@ -48,17 +49,19 @@ class Operator:
     def __init__(self, step: Step, context: Context) -> None:
         self.step = step
         self._context = context
+        self._on_rows: Operation | None = None
+        self._inner = context.solver(step.inner) if step.inner else None
 
     def run(self, rows: Rows) -> Rows:
-        if len(rows) <= FEW:
+        if len(rows) <= FEW and self.step.kind not in ON_TABLES_ONLY:
             try:
-                return self.on_rows(rows)
+                self._on_rows = self._on_rows or self._bind_rows()
+                return self._on_rows(rows)
             except TooWide:
                 pass
         return self._on_columns(Table.of(rows, len(self.step.before)))
 
-    @cached_property
-    def on_rows(self) -> Operation:
+    def _bind_rows(self) -> Operation:
         step, literal, kept = self.step, self.step.literal, row_getter(self.step.keep)
         if step.reading:
             source = self._context.source(step.reading)
@@ -67,8 +70,7 @@ class Operator:
             if step.before or not isinstance(source, Table):
                 return join_rows(step, source)
             return lambda _: source.project(step.keep)
-        if not isinstance(literal, p.Compare):
-            return lambda rows: self._on_columns(Table.of(rows, len(step.before)))
+        assert isinstance(literal, p.Compare)
         if step.kind is Kind.FILTER:
             holds = self._context.values.holds_on_row(literal, self._layout)
             return lambda rows: {kept(row) for row in rows if holds(row)}
@@ -97,9 +99,9 @@ class Operator:
     def _nested(self, rows: Table) -> Rows:
         """Solves the inner body once for each distinct row of its outer variables, and joins the answers back."""
         step = self.step
-        assert step.inner
+        assert step.inner and self._inner
         outer = rows.project(step.shared[: len(step.inner.given)]).distinct()
-        answers = Table.of(self._inner(outer), len(step.inner.outputs))
+        answers = Table.of(self._inner.run(outer), len(step.inner.outputs))
         if isinstance(step.literal, p.Aggregation):
             answers = fold(step.literal, outer, answers, self._context.values)
         wanted = step.kind is Kind.AGGREGATE
@@ -112,12 +114,7 @@ class Operator:
             return join_columns(self.step, source, rows, self._context.max_rows)
         return match_columns(self.step, source, rows, wanted)
 
-    @cached_property
-    def _inner(self) -> Operation:
-        assert self.step.inner
-        return self._context.solver(self.step.inner).run
-
-    @cached_property
+    @property
     def _layout(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.step.before)}
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import count, filterfalse, repeat
 from typing import Any
 
 import numpy as np
@@ -36,3 +37,10 @@ class Symbols:
         if ~code == len(self.constructed):
             self.constructed.append(key)
         return code
+
+    def construct_all(self, constructor: str, arguments: Sequence[Column]) -> Column:
+        keys = list(zip(repeat(constructor), zip(*(column.tolist() for column in arguments), strict=True)))
+        new = list(filterfalse(self._constructed_codes.__contains__, dict.fromkeys(keys)))
+        self._constructed_codes.update(zip(new, count(~len(self.constructed), -1), strict=False))
+        self.constructed += new
+        return np.fromiter(map(self._constructed_codes.__getitem__, keys), np.int32, len(keys))

@@ -15,6 +15,7 @@ from graphlaw.datalog.keys import Mask, narrow
 from graphlaw.datalog.symbols import Column, Row, Symbols
 from graphlaw.datalog.table import Table
 from graphlaw.language import program as p
+from graphlaw.language.functions import FUNCTIONS
 
 Layout = Mapping[str, int]
 """Where each variable stands in a row."""
@@ -91,14 +92,6 @@ class Values:
     def __init__(self, symbols: Symbols) -> None:
         self.symbols = symbols
         self._text_made = 0
-        texts = symbols.texts
-        self._text_functions: Mapping[str, Callable[..., int | None]] = {
-            "cat": lambda *parts: self._new_text("".join([texts[part] for part in parts])),
-            "strlen": lambda text: len(texts[text]),
-            "substr": self._substring,
-            "to_string": lambda number: self._new_text(str(number)),
-            "to_number": self._number,
-        }
 
     def code(self, constant: p.Const) -> int:
         return self.symbols.code(constant.value) if isinstance(constant.value, str) else constant.value
@@ -126,6 +119,10 @@ class Values:
             code = self.code(expression)
             return np.full(table.size, code, np.int32 if abs(code) < 1 << 31 else np.int64)
         arguments = [self.on_columns(argument, layout, table, defined) for argument in expression.arguments]
+        if not arguments:
+            return np.full(table.size, self.symbols.construct(expression.function, ()), np.int32)
+        if expression.function not in FUNCTIONS:
+            return self.symbols.construct_all(expression.function, arguments)
         if expression.function not in ON_COLUMNS:
             return self._row_by_row(self._function(expression.function), arguments, defined)
         if expression.function in "/%":
@@ -166,7 +163,15 @@ class Values:
     def _function(self, name: str) -> Callable[..., int | None]:
         if name in ARITHMETIC:
             return partial(_wrapped, ARITHMETIC[name])
-        return self._text_functions.get(name) or (lambda *arguments: self.symbols.construct(name, arguments))
+        texts = self.symbols.texts
+        on_text: Mapping[str, Callable[..., int | None]] = {
+            "cat": lambda *parts: self._new_text("".join([texts[part] for part in parts])),
+            "strlen": lambda text: len(texts[text]),
+            "substr": self._substring,
+            "to_string": lambda number: self._new_text(str(number)),
+            "to_number": self._number,
+        }
+        return on_text.get(name) or (lambda *arguments: self.symbols.construct(name, arguments))
 
     def _test(self, compare: p.Compare) -> Callable[[int, int], bool]:
         texts = self.symbols.texts
