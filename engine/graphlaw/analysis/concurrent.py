@@ -38,7 +38,7 @@ def concurrent(order: Order, members: Sequence[Column], queries: Sequence[Column
 
 
 class _Blocks:
-    """Members sorted by key and start. Member i lies in the block from `low[i]` up to `high[i]`, named by the former."""
+    """Members sorted by key and start. Member i lies in block `low[i]`, which ends before `high[i]`."""
 
     def __init__(self, order: Order, keys: Column, nodes: Column) -> None:
         self._order = order
