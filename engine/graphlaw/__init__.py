@@ -27,6 +27,6 @@ __all__ = [
     "query",
     "query_files",
     "save",
-    "verify",
     "to_pydatalog",
+    "verify",
 ]

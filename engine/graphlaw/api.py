@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from concurrent.futures import Executor
 from os import PathLike
+from types import SimpleNamespace
 
 from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.export import choose_relations, export
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.inputs import Facts, Stores
 from graphlaw.analysis.pipeline import Compiler, Result, run_passes
-from graphlaw.analysis.queries import answer, as_dicts
+from graphlaw.analysis.queries import answer, as_dicts, prepare
+from graphlaw.analysis.stages import with_first_stages
+from graphlaw.analysis.survey import FileResult, Setup, survey
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.given import Value
+from graphlaw.files import StrPath
 from graphlaw.graph import Graph
+from graphlaw.graph.folders import find_graphs
+from graphlaw.graph.storage import Keep
 from graphlaw.language.cache import PolicyName, load_policy
 from graphlaw.language.shipped import DEFAULT_POLICY
 
@@ -71,3 +79,54 @@ def query(
     graph.memo.clear()
     graph.memo[key] = analysis
     return rows
+
+
+def check_files(
+    paths: StrPath | Iterable[StrPath],
+    policy: PolicyName = DEFAULT_POLICY,
+    engine: str = "numpy",
+    *,
+    executor: Executor | None = None,
+    keep: Keep = None,
+    budget: Budget | None = None,
+) -> list[FileResult[Finding]]:
+    """`check` on files, and on the graphs in folders. A file that cannot be used gets an `error`, and stops no other.
+
+    An executor's workers must be able to read the graphs. The policy is sent to them.
+    """
+    setup = Setup.of(policy, keep, engine, None, budget)
+    return with_first_stages(survey(find_graphs(paths).paths, setup, Analysis.check, executor))
+
+
+def query_files(
+    paths: StrPath | Iterable[StrPath],
+    text: str | PathLike[str],
+    policy: PolicyName = DEFAULT_POLICY,
+    engine: str = "numpy",
+    *,
+    executor: Executor | None = None,
+    keep: Keep = None,
+    kernel_stores: Stores | None = None,
+    budget: Budget | None = None,
+) -> list[FileResult[dict[str, Value]]]:
+    """`query` on files and folders, in the manner of `check_files`."""
+    setup = Setup.of(policy, keep, engine, kernel_stores, budget)
+    files = survey(find_graphs(paths).paths, setup, prepare(setup.policy, text), executor)
+    return [FileResult(file.path, as_dicts(file.items), file.error, file.notes, file.graph_name) for file in files]
+
+
+def to_pydatalog(
+    graph: Graph,
+    policy: PolicyName = DEFAULT_POLICY,
+    relations: Iterable[str] | None = None,
+    *,
+    kernel_stores: Stores | None = None,
+) -> SimpleNamespace:
+    """Asserts a graph's relations, by default all, in this thread's pyDatalog session, in place of their old facts.
+
+    Each is an attribute of the result, as a term for in-line queries. A node is given by its name.
+    """
+    from graphlaw.analysis.session import assert_relations
+
+    analysis = Analysis(graph, policy, kernel_stores=kernel_stores)
+    return assert_relations(export(analysis, choose_relations(analysis, relations)))

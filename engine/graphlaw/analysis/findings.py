@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from graphlaw.analysis.framework import FrameworkNames
 from graphlaw.analysis.naming import Naming, bind
 from graphlaw.datalog.database import Database
 from graphlaw.datalog.given import Value
@@ -29,6 +30,10 @@ class Finding:
     """The rule that derived it, as `file.dl:LINE`."""
     values: Mapping[str, Value] = field(hash=False)
     """Its columns."""
+    framework_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False, compare=False)
+    """For those of `nodes` that GE fused or renamed, the names that they have in the framework's graph."""
+    first_stage: str = field(default="", compare=False)
+    """From `check_files`, in a stage dump: the earliest stage of the same graph that has this finding."""
     row: Row = field(default=(), repr=False, compare=False)
     """Internal: its columns as the database codes them."""
     numbers: tuple[int, ...] = field(default=(), repr=False, compare=False)
@@ -55,6 +60,7 @@ def rules_of(program: p.Program, role: Role, *, in_phase: bool) -> list[p.Rule]:
 def find(database: Database, naming: Naming, rules: Iterable[p.Rule]) -> list[Finding]:
     """The findings that those rules derive, the gravest first."""
     findings = []
+    framework = FrameworkNames(database, naming)
     for rule, row, _ in derivations(database, rules):
         relation = database.program.relations[rule.head.relation]
         bindings = bind(relation.columns, row)
@@ -70,6 +76,7 @@ def find(database: Database, naming: Naming, rules: Iterable[p.Rule]) -> list[Fi
                 remedy=naming.text(relation.remedy, bindings),
                 source=rule.span.citation,
                 values={name: naming.value(*item) for name, item in bindings.items()},
+                framework_names=framework.of(numbers),
                 row=row,
                 numbers=numbers,
             )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from graphlaw.datalog.given import Value
 from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.language.cache import load_policy
+from graphlaw.language.policy import Policy, Query
 from graphlaw.language.shipped import audits
 
 
@@ -22,17 +24,27 @@ class Answer(NamedTuple):
     rows: list[tuple[Value, ...]]
 
 
+Question = Callable[[Analysis], list[Answer]]
+"""It pickles, and needs no rule file to be answered."""
+
+
 def answer(analysis: Analysis, question: str | PathLike[str]) -> list[Answer]:
-    """A file or an audit gives one answer for each of its own `.output` relations."""
+    return prepare(analysis.policy, question)(analysis)
+
+
+def prepare(policy: Policy, question: str | PathLike[str]) -> Question:
+    """For any analysis under that policy. A file or an audit gives one answer for each of its `.output` relations."""
     text = fspath(question).strip()
     if text in audits():
-        return _outputs(analysis, audits()[text])
+        return _prepare_file(policy, audits()[text])
     if isinstance(question, PathLike) or text.endswith(".dl"):
-        return _outputs(analysis, Path(text))
+        return _prepare_file(policy, Path(text))
     if text.replace("-", "_").isidentifier():
         hint = did_you_mean(text, audits()) or "; a rule body looks like this: node(n, type)"
         raise GraphlawError(f"there is no audit named '{text}'{hint}")
-    return [_solutions(analysis, text)]
+    from graphlaw.language.compiler import compile_query
+
+    return partial(_solutions, compile_query(text, policy))
 
 
 def as_dicts(answers: Sequence[Answer]) -> list[dict[str, Value]]:
@@ -44,23 +56,24 @@ def as_dicts(answers: Sequence[Answer]) -> list[dict[str, Value]]:
     ]
 
 
-def _solutions(analysis: Analysis, text: str) -> Answer:
-    from graphlaw.language.compiler import compile_query
-
-    query = compile_query(text, analysis.policy)
-    names = tuple(column.name for column in query.columns)
-    table = Table.union([analysis.database.solve(body, names, query.span) for body in query.alternatives], len(names))
-    return Answer("", names, analysis.naming.rows(table.distinct(), query.columns))
-
-
-def _outputs(analysis: Analysis, path: Path) -> list[Answer]:
-    policy = load_policy(*(root.path for root in analysis.policy.roots), path)
+def _prepare_file(base: Policy, path: Path) -> Question:
+    policy = load_policy(*(root.path for root in base.roots), path)
     own = dict.fromkeys(each.relation for each in policy.outputs if Path(each.span.source.path).samefile(path))
     if not own:
         raise GraphlawError(f"{path}: nothing to show; mark a relation with .output")
+    return partial(_outputs, policy, tuple(own))
+
+
+def _solutions(query: Query, analysis: Analysis) -> list[Answer]:
+    names = tuple(column.name for column in query.columns)
+    table = Table.union([analysis.database.solve(body, names, query.span) for body in query.alternatives], len(names))
+    return [Answer("", names, analysis.naming.rows(table.distinct(), query.columns))]
+
+
+def _outputs(policy: Policy, relations: tuple[str, ...], analysis: Analysis) -> list[Answer]:
     extended = analysis.under(policy.program, policy)
     answers = []
-    for name in own:
+    for name in relations:
         columns = policy.program.relations[name].columns
         rows = extended.naming.rows(extended.database.table(name), columns)
         answers.append(Answer(name, tuple(column.name for column in columns), rows))

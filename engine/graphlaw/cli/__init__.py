@@ -17,6 +17,7 @@ COMMANDS = (
     "query",
     "why",
     "why-not",
+    "diff",
     "info",
     "convert",
     "facts",

@@ -1,28 +1,72 @@
 from __future__ import annotations
 
-from pathlib import Path
+from collections.abc import Sequence
 
 import click
 
-from graphlaw.cli import options
+from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.findings import Finding
+from graphlaw.analysis.stages import with_first_stages
+from graphlaw.analysis.survey import FileResult
+from graphlaw.cli import many, options
 from graphlaw.cli.options import Evaluator, Loader
-from graphlaw.cli.terminal import show, show_json
-from graphlaw.report.records import finding_record
-from graphlaw.report.text import finding_lines
+from graphlaw.cli.terminal import show, show_json, warn
+from graphlaw.report.records import FINDING_CELLS, finding_cells, finding_record
+from graphlaw.report.spreadsheet import to_csv
+from graphlaw.report.text import checked_lines, finding_lines, findings_summary
 
 
 @click.command()
-@options.graph_argument
+@click.argument("paths", metavar="GRAPH...", nargs=-1, required=True, type=click.Path(readable=False))
 @options.policy_option
-@options.formats()
+@options.formats("csv", "sarif")
+@many.jobs_option
 @options.loading
 @options.evaluating
-def command(path: Path, policy: str, format_: str, loader: Loader, evaluator: Evaluator) -> None:
-    """Report memory conflicts, and change nothing."""
-    findings = evaluator.analyse(loader.load_and_tell(path), policy).check()
-    if format_ == "json":
-        show_json([finding_record(finding) for finding in findings])
-    else:
-        show(line for finding in findings for line in finding_lines(finding))
-    if any(finding.severity == "error" for finding in findings):
+def command(paths: tuple[str, ...], policy: str, format_: str, jobs: int, loader: Loader, evaluator: Evaluator) -> None:
+    """Report memory conflicts, and change nothing.
+
+    A GRAPH is a file, or a folder to search. Among GE's dumps of one graph, each finding says at which stage it
+    first appears.
+    """
+    setup = many.setup_of(policy, loader, evaluator)
+    files = many.run(paths, setup, Analysis.check, jobs)
+    if are_many := many.are_many(paths):
+        files = with_first_stages(files)
+    if format_ == "sarif":
+        from graphlaw.report.sarif import sarif_log
+
+        show_json(sarif_log(files, setup.policy))
+    elif are_many:
+        _show_many(files, format_)
+    elif not files[0].error:
+        _show_one(files[0], format_)
+    many.exit_if_unusable(files)
+    if any(finding.severity == "error" for file in files for finding in file.items):
         click.get_current_context().exit(1)
+
+
+def _show_one(file: FileResult[Finding], format_: str) -> None:
+    if format_ == "json":
+        show_json([finding_record(finding) for finding in file.items])
+    elif format_ == "csv":
+        many.show_csv(to_csv(FINDING_CELLS, map(finding_cells, file.items)))
+    else:
+        show(line for finding in file.items for line in finding_lines(finding))
+        warn(f"{file.path}: {findings_summary(file.items)}")
+
+
+def _show_many(files: Sequence[FileResult[Finding]], format_: str) -> None:
+    if format_ == "text":
+        show(checked_lines(files))
+        return
+    record = finding_record if format_ == "json" else finding_cells
+    records = [
+        {"file": file.path, **record(finding), "first_stage": finding.first_stage}
+        for file in files
+        for finding in file.items
+    ]
+    if format_ == "json":
+        show_json(records)
+    else:
+        many.show_csv(to_csv(("file", *FINDING_CELLS, "first_stage"), records))

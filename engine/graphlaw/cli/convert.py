@@ -6,8 +6,9 @@ import click
 
 from graphlaw.cli import options
 from graphlaw.cli.options import Loader
-from graphlaw.cli.terminal import progress
+from graphlaw.cli.terminal import progress, warn
 from graphlaw.graph import save
+from graphlaw.graph.caveats import caveats
 
 
 @click.command()
@@ -24,3 +25,4 @@ def command(path: Path, output: Path, loader: Loader) -> None:
         graph = loader.load_and_tell(path)
         status(f"writing {output}")
         save(graph, output, as_model=True)
+    warn(*(f"{path}: warning: {caveat}" for caveat in caveats(graph)))

@@ -3,19 +3,13 @@
 from __future__ import annotations
 
 import json
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 import click
 
-UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(line: str) -> str:
-    """Escapes whatever could start a line, move the cursor or reorder text, since names come from users' files."""
-    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], line)
+from graphlaw.report.text import printable
 
 
 def show(lines: Iterable[str]) -> None:

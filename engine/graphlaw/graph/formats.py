@@ -5,6 +5,7 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from pkgutil import resolve_name
 
 from google.protobuf.message import DecodeError
@@ -51,6 +52,13 @@ def read(data: bytes, path: str) -> Reading:
         )
     reader: Callable[[bytes, str], Reading] = resolve_name(f"graphlaw.graph.{name}")
     return reader(data, path)
+
+
+def holds_graph_text(path: Path) -> bool:
+    """Whether the file starts like a graph in protobuf text."""
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES).removeprefix(BOM_UTF8)
+    return any(field in _READER_BY_TEXT_FIELD for field in _top_level_fields(head))
 
 
 def _text_reader(head: bytes, path: str) -> str | None:

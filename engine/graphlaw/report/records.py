@@ -10,9 +10,18 @@ from graphlaw.analysis.pipeline import Result
 
 Record = dict[str, object]
 
+FINDING_CELLS = ("rule", "severity", "message", "remedy", "nodes", "framework_names", "source")
+
 
 def finding_record(finding: Finding) -> Record:
-    return _fields(finding, "rule", "severity", "message", "remedy", "nodes", "values", "source")
+    return _fields(finding, "rule", "severity", "message", "remedy", "nodes", "framework_names", "values", "source")
+
+
+def finding_cells(finding: Finding) -> Record:
+    """For a table, where a list has one item on each line of its cell."""
+    framework = (f"{node}: {', '.join(names)}" for node, names in finding.framework_names.items())
+    cells = _fields(finding, *FINDING_CELLS)
+    return {**cells, "nodes": "\n".join(finding.nodes), "framework_names": "\n".join(framework)}
 
 
 def action_record(action: Action) -> Record:

@@ -17,7 +17,7 @@ from graphlaw.graph.folders import dump_of
 
 PROFILE_ROWS = 40
 MAX_FRAMEWORK_NAMES = 12
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(line: str) -> str:
@@ -36,7 +36,7 @@ def size(count: int) -> str:
 
 
 def table_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    cells = [[printable(str(value)) for value in row] for row in rows]
+    cells = [[printable(str(value)).replace("\t", "\\t") for value in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         yield "  ".join([cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]).rstrip()

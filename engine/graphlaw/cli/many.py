@@ -1,0 +1,77 @@
+"""What `check` and `query` share: running on files and folders."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from graphlaw.analysis.survey import FileResult, Item, Setup, Work, survey
+from graphlaw.cli import UNUSABLE
+from graphlaw.cli.options import Evaluator, Loader
+from graphlaw.cli.terminal import progress, warn
+from graphlaw.graph.folders import find_graphs
+
+jobs_option = click.option(
+    "-j", "--jobs", type=click.IntRange(1), default=1, metavar="N", help="Work on this many files at a time."
+)
+
+
+def are_many(paths: Sequence[str]) -> bool:
+    """Goes by the arguments, so that the shape of the output does not depend on what a folder holds."""
+    return len(paths) > 1 or Path(paths[0]).is_dir()
+
+
+def setup_of(policy: str, loader: Loader, evaluator: Evaluator) -> Setup:
+    keep = "all" if loader.keep_all else loader.keep
+    return Setup.of(policy, keep, evaluator.engine, evaluator.stores, evaluator.budget, evaluator.profile)
+
+
+def run(paths: Sequence[str], setup: Setup, work: Work[Item], jobs: int) -> list[FileResult[Item]]:
+    """Tells on standard error of the files that were passed over or unusable, and of the readers' notes."""
+    if setup.profile and jobs > 1:
+        raise click.UsageError("--profile measures one process; leave out --jobs")
+    found = find_graphs(paths)
+    with progress() as status, _workers(min(jobs, len(found.paths))) as executor:
+        results = survey(found.paths, setup, work, executor, status)
+    warn(*(f"{path}: note: skipped, since it does not look like a graph" for path in found.passed_over))
+    _tell(results)
+    return results
+
+
+def exit_if_unusable(results: Sequence[FileResult[Any]]) -> None:
+    if any(result.error for result in results):
+        click.get_current_context().exit(UNUSABLE)
+
+
+def show_csv(text: str) -> None:
+    """As bytes, so that no platform changes the encoding or the line ends."""
+    click.echo(text.encode(), nl=False)
+
+
+def _tell(results: Sequence[FileResult[Any]]) -> None:
+    """A note that many files share, as all ge_onnx dumps do, is given once."""
+    noted: dict[str, list[str]] = {}
+    for result in results:
+        for note in result.notes:
+            noted.setdefault(note, []).append(result.path)
+    for note, (path, *others) in noted.items():
+        warn(f"{path}{f' and {len(others):,} more' if others else ''}: note: {note}")
+    warn(*(line for result in results if result.error for line in result.error.split("\n")))
+
+
+@contextmanager
+def _workers(count: int) -> Iterator[Executor | None]:
+    if count <= 1:
+        yield None
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # Not forked, since the spinner is a thread.
+    with ProcessPoolExecutor(count, get_context("spawn")) as executor:
+        yield executor

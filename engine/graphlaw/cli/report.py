@@ -1,0 +1,40 @@
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from graphlaw.cli import options
+from graphlaw.cli.options import Evaluator, Loader
+from graphlaw.cli.terminal import progress, warn
+from graphlaw.files import write_text
+from graphlaw.report.contents import make_report
+from graphlaw.report.dot import to_dot
+from graphlaw.report.text import counted
+
+DOT_SUFFIXES = (".dot", ".gv")
+
+
+@click.command()
+@options.graph_argument
+@click.option("-o", "--output", type=options.FILE, required=True, help="Where to write: .dot is DOT, the rest HTML.")
+@options.policy_option
+@options.passes_option
+@options.loading
+@options.evaluating
+def command(
+    path: Path, output: Path, policy: str, passes: tuple[str, ...], loader: Loader, evaluator: Evaluator
+) -> None:
+    """Draw each finding and action in a page that works offline."""
+    with progress() as status:
+        status(f"reading {path}")
+        report = make_report(evaluator.analyse(loader.load_and_tell(path), policy), passes or None, status)
+        status(f"writing {output}")
+        if output.suffix.lower() in DOT_SUFFIXES:
+            write_text(output, to_dot(report))
+        else:
+            from graphlaw.report.page import to_html
+
+            write_text(output, to_html(report))
+    actions = sum(item.category == "action" for item in report.items)
+    warn(f"{output}: {counted(len(report.items) - actions, 'finding')}, {counted(actions, 'action')}")
