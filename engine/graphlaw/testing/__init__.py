@@ -1,0 +1,1 @@
+"""Runs the `.test` statements of rule files. docs/testing.md explains them."""
