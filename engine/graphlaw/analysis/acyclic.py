@@ -1,7 +1,7 @@
 """Which of several proposed control edges a graph can take together without a cycle."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -29,16 +29,16 @@ def acyclic_edges(order: Order, proposed: Sequence[Column]) -> list[Column]:
     ordering = ~graph.loops_back[src]
     tangled = _tangled(len(graph.ops), np.append(old_src, src[ordering]), np.append(old_dst, dst[ordering]))
 
-    successors: defaultdict[int, list[int]] = defaultdict(list)
+    edges = _Edges()
     inner = tangled[old_src] & tangled[old_dst]
     for a, b in zip(old_src[inner].tolist(), old_dst[inner].tolist(), strict=True):
-        successors[a].append(b)
+        edges.add(a, b)
 
     taken = ~(ordering & tangled[src] & tangled[dst])
     contested = [(int(src[row]), int(dst[row]), row) for row in np.flatnonzero(~taken).tolist()]
     for a, b, row in sorted(contested, key=lambda edge: (graph.names[edge[1]], graph.names[edge[0]])):
-        if not _leads(successors, b, a):
-            successors[a].append(b)
+        if not edges.lead(b, a):
+            edges.add(a, b)
             taken[row] = True
     return [src[taken], dst[taken]]
 
@@ -52,12 +52,27 @@ def _tangled(size: int, src: Column, dst: Column) -> Mask:
     return tangled
 
 
-def _leads(successors: defaultdict[int, list[int]], start: int, goal: int) -> bool:
+class _Edges:
+    def __init__(self) -> None:
+        self._successors: defaultdict[int, list[int]] = defaultdict(list)
+        self._predecessors: defaultdict[int, list[int]] = defaultdict(list)
+
+    def add(self, a: int, b: int) -> None:
+        self._successors[a].append(b)
+        self._predecessors[b].append(a)
+
+    def lead(self, a: int, b: int) -> bool:
+        """Searches from both ends in step, so that a "no" costs only as much as the smaller side."""
+        searches = zip(_search(self._successors, a), _search(self._predecessors, b), strict=False)
+        return any(ahead == b or behind == a for ahead, behind in searches)
+
+
+def _search(neighbours: defaultdict[int, list[int]], start: int) -> Iterator[int]:
+    yield start
     seen, front = {start}, [start]
     for node in front:
-        if node == goal:
-            return True
-        fresh = set(successors[node]) - seen
-        seen |= fresh
-        front += fresh
-    return False
+        for neighbour in neighbours[node]:
+            if neighbour not in seen:
+                seen.add(neighbour)
+                front.append(neighbour)
+                yield neighbour
