@@ -23,6 +23,7 @@ from graphlaw.graph.folders import find_graphs
 from graphlaw.graph.storage import Keep
 from graphlaw.language.cache import PolicyName, load_policy
 from graphlaw.language.shipped import DEFAULT_POLICY
+from graphlaw.report.explanations import Explanation
 
 
 def optimize(
@@ -79,6 +80,35 @@ def query(
     graph.memo.clear()
     graph.memo[key] = analysis
     return rows
+
+
+def why(
+    graph: Graph,
+    fact: str,
+    policy: PolicyName = DEFAULT_POLICY,
+    engine: str = "numpy",
+    *,
+    passes: Iterable[str] | None = None,
+    at: str | None = None,
+    depth: int | None = None,
+    kernel_stores: Stores | None = None,
+    facts: Facts | None = None,
+    budget: Budget | None = None,
+) -> Explanation:
+    """A proof of a fact, finding or action if it holds, and otherwise the conditions that failed.
+
+    `at` is a phase, such as "rw.tidy", or "end". The passes run only if the answer depends on them.
+    `why_not` is another name for this function.
+    """
+    from graphlaw.analysis.explain.answers import explain
+    from graphlaw.analysis.explain.timeline import Timeline
+
+    analysis = Analysis(graph, policy, engine=engine, kernel_stores=kernel_stores, facts=facts, budget=budget)
+    account = explain(Timeline(analysis, passes), fact, depth, at)
+    return Explanation(account.holds, account.reasons, account.notes)
+
+
+why_not = why
 
 
 def check_files(

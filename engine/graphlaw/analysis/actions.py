@@ -94,7 +94,8 @@ def _is_detail(rule: Rule, analysis: Analysis) -> bool:
     return not rule.reason and Role.ACTION in roles
 
 
-def apply_actions(analysis: Analysis, stage: Stage, actions: Sequence[Action]) -> Graph:
+def edits_of(analysis: Analysis) -> dict[str, list[tuple[Value, ...]]]:
+    """What a phase asks of the rewriter."""
     relations, texts = analysis.database.program.relations, analysis.world.symbols.texts
     edits: dict[str, list[tuple[Value, ...]]] = {}
     for name in rewrite.ACTIONS:
@@ -104,6 +105,11 @@ def apply_actions(analysis: Analysis, stage: Stage, actions: Sequence[Action]) -
                 for column, codes in zip(relations[name].columns, table.columns, strict=True)
             )
             edits[name] = sorted(zip(*columns, strict=True))
+    return edits
+
+
+def apply_actions(analysis: Analysis, stage: Stage, actions: Sequence[Action]) -> Graph:
+    edits = edits_of(analysis)
     try:
         return rewrite.apply(stage.graph, edits) if edits else stage.graph
     except rewrite.Conflict as conflict:

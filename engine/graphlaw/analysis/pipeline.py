@@ -65,19 +65,25 @@ def run_passes(
     progress: Progress = lambda _: None,
 ) -> Result:
     """Runs the named passes, or by default all that apply, in the policy's order."""
-    chosen = _choose(analysis.policy, passes)
     result = Result(analysis)
     del analysis  # Each version's relations are freed as soon as the next exists.
-    for each in chosen:
+    advance(result, passes, compiler, progress)
+    return result
+
+
+def advance(
+    result: Result, passes: Iterable[str] | None, compiler: Compiler | None = None, progress: Progress = lambda _: None
+) -> None:
+    """Runs passes on a result's graph. If one fails, the result has all that went before, and the stage that failed."""
+    for each in choose_passes(result.analysis.policy, passes):
         if passes is not None or not each.when or result.analysis.database.table(each.when).size:
             result.passes.append(each.name)
             for phase in each.phases:
                 progress(f"{each.name}: {phase.name}")
                 _run_phase(result, each.name, phase, compiler)
-    return result
 
 
-def _choose(policy: Policy, names: Iterable[str] | None) -> list[Pass]:
+def choose_passes(policy: Policy, names: Iterable[str] | None) -> list[Pass]:
     wanted = list(policy.passes if names is None else [names] if isinstance(names, str) else names)
     for name in wanted:
         if name not in policy.passes:

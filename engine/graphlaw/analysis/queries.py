@@ -12,9 +12,10 @@ from graphlaw.analysis.analysis import Analysis
 from graphlaw.datalog.given import Value
 from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError, did_you_mean
-from graphlaw.language.cache import load_policy
+from graphlaw.language.cache import load_roots
 from graphlaw.language.policy import Policy, Query
-from graphlaw.language.shipped import audits
+from graphlaw.language.shipped import audits, policy_path
+from graphlaw.language.source import Source
 
 
 class Answer(NamedTuple):
@@ -56,9 +57,11 @@ def as_dicts(answers: Sequence[Answer]) -> list[dict[str, Value]]:
     ]
 
 
-def _prepare_file(base: Policy, path: Path) -> Question:
-    policy = load_policy(*(root.path for root in base.roots), path)
-    own = dict.fromkeys(each.relation for each in policy.outputs if Path(each.span.source.path).samefile(path))
+def _prepare_file(base: Policy, name: Path) -> Question:
+    path = policy_path(name)
+    policy = load_roots([*base.roots, Source.read(path)])
+    places = ((each.relation, Path(each.span.source.path).resolve()) for each in policy.outputs)
+    own = dict.fromkeys(relation for relation, place in places if place == path.resolve())
     if not own:
         raise GraphlawError(f"{path}: nothing to show; mark a relation with .output")
     return partial(_outputs, policy, tuple(own))

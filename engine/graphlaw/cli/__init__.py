@@ -23,6 +23,7 @@ COMMANDS = (
     "facts",
     "report",
     "policies",
+    "repl",
     "test",
     "lint",
     "fmt",

@@ -23,7 +23,11 @@ PolicyName = str | os.PathLike[str]
 
 def load_policy(*names: PolicyName) -> Policy:
     """Compiles a shipped policy or a file, and any further files on top of it."""
-    roots = [Source.read(policy_path(name)) for name in names]
+    return load_roots([Source.read(policy_path(name)) for name in names])
+
+
+def load_roots(roots: Sequence[Source]) -> Policy:
+    """A root need not be a file, but then the policy is compiled each time."""
     slot = _slot(tuple((str(Path(root.path).absolute()), root.path, root.text) for root in roots))
     if not slot or not _is_current(slot[0]):
         slot[:] = [

@@ -27,18 +27,14 @@ class Prover:
         self._search = search
         self._program = search.program
         self._ages: dict[tuple[str, ...], Ages] = {}
+        self._derivations: dict[Fact, Derivation | None] = {}
         self._deeper: dict[Fact, Fact | None] = {}
 
     def derivation(self, fact: Fact) -> Derivation | None:
         """Of a fact that holds. None if no rule derives it: it is given, or computed."""
-        if not (outer := self._solution(fact)):
-            return None
-        if not (row := self._through_helper(outer)):
-            return Derivation(outer)
-        negations = {literal: helper_atom(literal, self._program) for literal in outer.body[1:]}
-        vetoes = outer.of(tuple(literal for literal, atom in negations.items() if not atom))
-        earlier = tuple(self._search.goal(atom, outer.bindings) for atom in negations.values() if atom)
-        return Derivation(row, (*filter(None, [self._through_helper(row)]), vetoes), earlier)
+        if fact not in self._derivations:
+            self._derivations[fact] = self._derive(fact)
+        return self._derivations[fact]
 
     def descent(self, fact: Fact) -> list[Fact]:
         """The fact, then its youngest premise in the same recursion, and so on down to a fact that has none."""
@@ -52,6 +48,16 @@ class Prover:
                 self._deeper[current] = self._recursive_step(current)[1] if recursive else None
             current = self._deeper[current]
         return facts
+
+    def _derive(self, fact: Fact) -> Derivation | None:
+        if not (outer := self._solution(fact)):
+            return None
+        if not (row := self._through_helper(outer)):
+            return Derivation(outer)
+        negations = {literal: helper_atom(literal, self._program) for literal in outer.body[1:]}
+        vetoes = outer.of(tuple(literal for literal, atom in negations.items() if not atom))
+        earlier = tuple(self._search.goal(atom, outer.bindings) for atom in negations.values() if atom)
+        return Derivation(row, (*filter(None, [self._through_helper(row)]), vetoes), earlier)
 
     def _through_helper(self, solution: Instance) -> Instance | None:
         helpers = (helper_atom(literal, self._program) for literal in solution.body if isinstance(literal, p.Atom))

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from graphlaw.datalog.proofs.search import Fact, Goal, Instance, Search
-from graphlaw.datalog.proofs.written import Condition, helper_atom, in_reading_order, lookups_for
+from graphlaw.datalog.proofs.written import Condition, conditions, helper_atom, in_reading_order, lookups_for
 from graphlaw.language import program as p
-from graphlaw.language.decisions import domain_of
+from graphlaw.language.decisions import domain_of, row_number
 
 
 class Failure(NamedTuple):
@@ -26,8 +26,9 @@ class Refuter:
 
     def failure(self, instance: Instance) -> Failure | None:
         """None if the instance holds."""
-        passed: p.Body = ()
-        for condition in in_reading_order(instance.body, instance.bindings):
+        passed = tuple(lookups_for(instance.rule.head, instance.body))
+        given = (*instance.bindings, *instance.unbound(passed))
+        for condition in in_reading_order(instance.body, given, instance.rule.types):
             if not self._search.holds(instance.of(passed + condition.body)):
                 return Failure(self._search.complete(instance.of(passed)), condition, instance.rule)
             passed += condition.body
@@ -39,7 +40,7 @@ class Refuter:
         uncovered: set[str] = set()
         for instance in self._candidates(goal):
             row = helper_atom(instance.body[0], self._search.program) if instance.body else None
-            if row is None or row.relation == domain_of(goal.relation):
+            if row is None or row_number(row.relation) is None:
                 found += filter(None, [self.failure(instance)])
             elif self._search.has(cases := Goal(domain_of(row.relation), goal.row[:-1])):
                 found += self._of_decision(instance, Goal(row.relation, goal.row))
@@ -55,9 +56,16 @@ class Refuter:
             if goal.row[i] is None or columns[i].type.is_opaque or i == self._search.key_position(goal.relation):
                 continue
             facts, total = self._search.facts(Goal(goal.relation, (*goal.row[:i], None, *goal.row[i + 1 :])), limit)
-            if facts:
+            if total:
                 return facts, total
         return [], 0
+
+    def is_close(self, failure: Failure) -> bool:
+        """Whether the rule nearly fired: it got past an atom, or the atom that stopped it holds of another value."""
+        literal, reached = failure.condition.literal, failure.reached
+        if any(isinstance(each, p.Atom) and each.arguments for each, _ in conditions(reached.body)):
+            return True
+        return isinstance(literal, p.Atom) and self.nearest(self._search.goal(literal, reached.bindings), 0)[1] > 0
 
     def _of_decision(self, instance: Instance, row: Goal) -> list[Failure]:
         if not self._search.has(row):

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from heapq import nsmallest
 from typing import NamedTuple
 
+import numpy as np
+
 from graphlaw.datalog.budget import blaming
-from graphlaw.datalog.database import Database, Solver
+from graphlaw.datalog.database import Database
+from graphlaw.datalog.joins import Operation
 from graphlaw.datalog.plan import Task
 from graphlaw.datalog.symbols import Row
 from graphlaw.datalog.table import Table
@@ -52,17 +55,16 @@ class Search:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.program = database.program
-        self._solvers: dict[Task, Solver | None] = {}
+        self._solvers: dict[Task, Operation] = {}
         self._scans: dict[tuple[str, int | None], p.Rule] = {}
 
     def solutions(self, instance: Instance, names: tuple[str, ...]) -> Table:
         task = Task(instance.body, tuple(instance.bindings), names)
         with blaming(instance.rule.span):
-            if task not in self._solvers:
-                tables = (self.database.whole(each, task.body) for each in task.body if isinstance(each, p.Atom))
-                self._solvers[task] = self.database.solver(task) if all(table.size for table in tables) else None
-            solver = self._solvers[task]
-            rows = solver({tuple(instance.bindings.values())}) if solver else ()
+            # Taken out while in use, so that one that is interrupted is never used again.
+            solver = self._solvers.pop(task, None) or self.database.prepare(task)
+            rows = solver({tuple(instance.bindings.values())})
+        self._solvers[task] = solver
         return Table.of(rows, len(names)).distinct()
 
     def holds(self, instance: Instance) -> bool:
@@ -115,6 +117,18 @@ class Search:
         found, total = self.some(scan, scan.unbound(scan.body), limit)
         return [self.fact(scan.rule.head, each.bindings) for each in found], total
 
+    def among(self, relation: str, values: Collection[tuple[str, int]]) -> list[Fact]:
+        """The rows that have opaque values, and only those given, each with the name of its type."""
+        table = self.database.table(relation)
+        columns = zip(self.program.relations[relation].columns, table.columns, strict=True)
+        masks = [
+            np.isin(codes, [code for base, code in values if base == column.type.base])
+            for column, codes in columns
+            if column.type.is_opaque
+        ]
+        rows = table.where(np.all(masks, axis=0), tuple(range(table.width))) if masks else ()
+        return [Fact(relation, row) for row in sorted(rows)]
+
     def key_position(self, relation: str) -> int | None:
         """The column by which an input is read, if it is read a key at a time."""
         declared = self.program.relations[relation]
@@ -126,7 +140,9 @@ class Search:
         are_text = [rule.types[name].base == "symbol" for name in names]
         if not any(are_text):
             return tuple
-        return lambda row: tuple([texts[code] if is_text else code for code, is_text in zip(row, are_text, strict=True)])
+        return lambda row: tuple(
+            [texts[code] if is_text else code for code, is_text in zip(row, are_text, strict=True)]
+        )
 
     def _scan(self, goal: Goal | Fact) -> Instance:
         """A rule whose body reads the relation. A key is a constant in it, so that no other key is extracted."""

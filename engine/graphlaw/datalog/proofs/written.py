@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from graphlaw.language import program as p
-from graphlaw.language.source import Span
 from graphlaw.language.syntax import Role
+from graphlaw.language.types import Type
 
 
 class Condition(NamedTuple):
@@ -22,29 +22,27 @@ class Condition(NamedTuple):
 
 def conditions(body: p.Body) -> list[Condition]:
     """In the order in which they are written. The lookups of a rule's head belong to none of them."""
-    lookups = [literal for literal in body if _is_lookup(literal)]
-    return [
-        Condition(literal, tuple(lookups_for(literal, lookups))) for literal in body if not _is_lookup(literal)
-    ]
+    lookups = [literal for literal in body if is_lookup(literal)]
+    return [Condition(literal, tuple(lookups_for(literal, lookups))) for literal in body if not is_lookup(literal)]
 
 
 def lookups_for(literal: p.Literal, body: Collection[p.Literal]) -> Iterator[p.Literal]:
     names = {variable.name for variable in p.variables_of(literal)}
     for each in reversed(list(body)):
-        if _is_lookup(each) and p.variables_of(each)[0].name in names:
+        if is_lookup(each) and p.variables_of(each)[0].name in names:
             names.update(variable.name for variable in p.variables_of(each))
             yield each
 
 
-def in_reading_order(body: p.Body, given: Collection[str]) -> Iterator[Condition]:
-    """As written, except that a condition waits for the values that it needs, and a cross product for the joins."""
+def in_reading_order(body: p.Body, given: Collection[str], types: Mapping[str, Type]) -> Iterator[Condition]:
+    """As written, except that a condition waits for the values that it needs, and a guess for the joins."""
     waiting, bound = conditions(body), set(given)
     while waiting:
         ready = [each for each in waiting if p.binds(each.literal, bound | _names(each.lookups)) is not None]
         chosen = ready[0]
-        if _is_unrelated(chosen, bound):
-            joins = (each for each in ready if isinstance(each.literal, p.Atom) and not _is_unrelated(each, bound))
-            chosen = next(joins, chosen)
+        if _is_guess(chosen, bound, types):
+            atoms = (each for each in ready if isinstance(each.literal, p.Atom))
+            chosen = next((each for each in atoms if not _is_guess(each, bound, types)), chosen)
         waiting.remove(chosen)
         bound |= _names(chosen.body)
         yield chosen
@@ -70,19 +68,17 @@ def helper_atom(literal: p.Literal, program: p.Program) -> p.Atom | None:
     return atom if isinstance(atom, p.Atom) and program.relations[atom.relation].role is Role.INTERNAL else None
 
 
-def lies_in(inner: Span, outer: Span) -> bool:
-    return inner.source is outer.source and outer.start <= inner.start and inner.end <= outer.end
-
-
-def _is_lookup(literal: p.Literal) -> bool:
+def is_lookup(literal: p.Literal) -> bool:
     """The compiler gives the variable that stands for a set or a label the same span as the literal that binds it."""
     first = next(iter(p.variables_of(literal)), None) if isinstance(literal, p.Atom | p.OneOf) else None
     return first is not None and not first.written and first.span == literal.span
 
 
-def _is_unrelated(condition: Condition, bound: set[str]) -> bool:
+def _is_guess(condition: Condition, bound: set[str], types: Mapping[str, Type]) -> bool:
+    """An atom that is about none of the things at hand. If it has opaque values, those are what it is about."""
     names = _names([condition.literal])
-    return isinstance(condition.literal, p.Atom) and bool(names) and names.isdisjoint(bound | _names(condition.lookups))
+    about = {name for name in names if types[name].is_opaque} or names
+    return isinstance(condition.literal, p.Atom) and bool(about) and about.isdisjoint(bound | _names(condition.lookups))
 
 
 def _names(body: Collection[p.Literal]) -> set[str]:

@@ -1,0 +1,1 @@
+"""Proofs and failures in terms of a graph: its names, its paths, and the phases that changed it."""

@@ -1,0 +1,141 @@
+"""What the prompt does with each entry."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from graphlaw.analysis.explain.answers import explain
+from graphlaw.analysis.queries import Answer, answer
+from graphlaw.analysis.workbench import Workbench
+from graphlaw.cli.entries import is_rule_text
+from graphlaw.cli.terminal import show, warn
+from graphlaw.errors import GraphlawError, did_you_mean
+from graphlaw.language.comments import code_only
+from graphlaw.language.program import Relation
+from graphlaw.language.shipped import audits
+from graphlaw.language.syntax import Role
+from graphlaw.report.explanations import explanation_lines
+from graphlaw.report.text import answer_lines, finding_lines, findings_summary, result_lines, table_lines
+
+USAGE = (
+    ('node(n, "Variable"), edge(n, _, dst, _)', "ask a question: a rule body, without a final dot"),
+    ("RELATION, AUDIT or FILE.dl", "show its rows"),
+    ('scope_writer("MyOp").', "add a fact, a rule or a directive, as in a file"),
+    ("why FACT, why-not FACT", "explain; --depth N and --at PHASE go before the fact"),
+    ("check", "report conflicts"),
+    ("optimize", "list what the passes would do"),
+    ("rules", "show what you have added"),
+    ("undo", "take back the last addition"),
+    ("reload", "read the graph and the policy again, and keep your additions"),
+    ("help RELATION", "show its columns and meaning"),
+    ("quit", "leave; so does Ctrl-D"),
+)
+COMMANDS = ("why", "why-not", "check", "optimize", "rules", "undo", "reload", "help", "quit")
+WHY_OPTION = re.compile(r"\s*--(?:depth[\s=]+(?P<depth>[0-9]{1,9})|at[\s=]+(?P<at>\S+))\s")
+
+
+class Dialogue:
+    def __init__(self, workbench: Workbench, most_rows: int | None = None) -> None:
+        self._workbench = workbench
+        self._most_rows = most_rows
+
+    def hold(self, entries: Iterable[str]) -> None:
+        """Goes on after a refusal. An interrupt ends only the entry at hand."""
+        for entry in entries:
+            if entry.strip() in ("quit", "exit"):
+                return
+            try:
+                show(self._respond(entry))
+            except GraphlawError as error:
+                warn(*str(error).split("\n"))
+            except KeyboardInterrupt:
+                warn("interrupted")
+
+    def _respond(self, entry: str) -> Iterable[str]:
+        workbench = self._workbench
+        match code_only(entry).split():
+            case []:
+                return ()
+            case ["why" | "why-not" as command, *_]:
+                return self._why(entry.partition(command)[2])
+            case ["check"]:
+                findings = workbench.analysis.check()
+                return [*(line for each in findings for line in finding_lines(each)), findings_summary(findings)]
+            case ["optimize"]:
+                return self._optimize()
+            case ["rules"]:
+                return [line for each in workbench.entries for line in (f"// {each.path}", *each.text.split("\n"))]
+            case ["undo"]:
+                return [f"took back {workbench.undo().path}"]
+            case ["reload"]:
+                workbench.reload()
+                return ["reloaded"]
+            case ["help"]:
+                return [*table_lines(USAGE), f"audits: {', '.join(audits())}"]
+            case ["help", name]:
+                return _described(self._relation(name, ()))
+            case [name] if name.isidentifier() and name not in audits():
+                return self._rows(self._relation(name, (*COMMANDS, *audits())))
+        return self._add(entry) if is_rule_text(entry) else self._shown(answer(workbench.analysis, entry))
+
+    def _why(self, text: str) -> Iterable[str]:
+        depth = at = None
+        while option := WHY_OPTION.match(text):
+            depth, at = int(option["depth"]) if option["depth"] else depth, option["at"] or at
+            text = text[option.end() :]
+        fact = text.strip()
+        if not fact:
+            raise GraphlawError('give a fact, as in: why input_rw("relu", 0, ReadOnly)')
+        unquoted = fact[1:-1] if fact[0] == fact[-1] == "'" else fact
+        return explanation_lines(explain(self._workbench.timeline, unquoted, depth, at))
+
+    def _optimize(self) -> Iterable[str]:
+        timeline = self._workbench.timeline
+        result = timeline.result
+        if timeline.refusal:
+            raise GraphlawError(timeline.refusal)
+        return result_lines(result, result.unrepaired)
+
+    def _add(self, text: str) -> Iterable[str]:
+        try:
+            warnings = self._workbench.add(text)
+        except GraphlawError as error:
+            is_like_question = not re.search(r":-|^\s*\.", code_only(text)) and "\n" not in text
+            advice = "nothing was added" + ("; to ask a question, leave out the final dot" if is_like_question else "")
+            raise GraphlawError(f"{error}\n{advice}") from None
+        warn(*(line for warning in warnings for line in str(warning).split("\n")))
+        return [f"added as {self._workbench.entries[-1].path}"]
+
+    def _relation(self, name: str, other_words: Sequence[str]) -> Relation:
+        relations = self._workbench.analysis.policy.scope.relations
+        visible = [each.name for each in relations.values() if each.role is not Role.INTERNAL]
+        if name not in visible:
+            hint = did_you_mean(name, [*visible, *other_words]) or "; type help for help"
+            raise GraphlawError(f"there is no relation '{name}'{hint}")
+        return relations[name]
+
+    def _rows(self, relation: Relation) -> Iterable[str]:
+        if relation.role in (Role.BUILTIN, Role.CONSTRUCTOR):
+            return _described(relation)
+        if relation.role is Role.ACTION:
+            raise GraphlawError(f"only a phase derives '{relation.name}'; type optimize, or why {relation.name}")
+        analysis = self._workbench.analysis
+        rows = analysis.naming.rows(analysis.database.table(relation.name), relation.columns)
+        return self._shown([Answer(relation.name, tuple(column.name for column in relation.columns), rows)])
+
+    def _shown(self, answers: Iterable[Answer]) -> Iterator[str]:
+        for each in answers:
+            first = each._replace(rows=each.rows[: self._most_rows])
+            *lines, count = answer_lines(first)
+            yield from lines
+            yield count if first == each else f"(the first {len(first.rows)} of {len(each.rows):,} rows)"
+
+
+def _described(relation: Relation) -> Iterator[str]:
+    columns = ", ".join(f"{column.name}: {column.type.name}" for column in relation.columns)
+    yield f"{relation.name}({columns})  [{relation.span.citation}]"
+    if relation.doc:
+        yield f"    {relation.doc}"
+    for type_ in dict.fromkeys(column.type for column in relation.columns if column.type.members):
+        yield f"    {type_.name} = {' | '.join(type_.members)}"

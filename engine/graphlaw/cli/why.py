@@ -1,0 +1,61 @@
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from graphlaw.analysis.explain.answers import explain
+from graphlaw.analysis.explain.timeline import Timeline
+from graphlaw.cli import options
+from graphlaw.cli.options import Evaluator, Loader
+from graphlaw.cli.terminal import progress, show, show_json
+from graphlaw.report.explanations import explanation_lines, explanation_record
+
+FACT_HELP = """FACT writes a node as its quoted name, and may have variables and _:
+
+\b
+    'input_rw("allreduce", 0, ScopeWriteable)'
+    'insert_copy("allreduce", _)'
+"""
+
+
+def explaining(summary: str) -> click.Command:
+    """`why` and `why-not` give the same answer: a proof if the fact holds, and otherwise what failed."""
+
+    @click.command(help=f"{summary}\n\n{FACT_HELP}")
+    @options.graph_argument
+    @click.argument("fact")
+    @options.policy_option
+    @options.passes_option
+    @click.option("--at", metavar="PHASE", help="Ask on the graph that a phase saw, such as rw.tidy, or at the 'end'.")
+    @click.option(
+        "--depth", type=click.IntRange(1), metavar="N", help="Levels to unfold. By default, about a screenful."
+    )
+    @options.formats()
+    @options.loading
+    @options.evaluating
+    def ask(
+        path: Path,
+        fact: str,
+        policy: str,
+        passes: tuple[str, ...],
+        at: str | None,
+        depth: int | None,
+        format_: str,
+        loader: Loader,
+        evaluator: Evaluator,
+    ) -> None:
+        with progress() as status:
+            status(f"reading {path}")
+            timeline = Timeline(evaluator.analyse(loader.load_and_tell(path), policy), passes or None)
+            status("looking for the reason")
+            account = explain(timeline, fact, depth, at)
+        if format_ == "json":
+            show_json(explanation_record(account))
+        else:
+            show(explanation_lines(account))
+
+    return ask
+
+
+command = explaining("Prove a fact, a finding or an action.")
