@@ -1,5 +1,6 @@
 """`python -m benchmarks`: prints each figure beside its peer from the same run, as Markdown."""
 
+import compileall
 import os
 import platform
 import tempfile
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import click
 
+import graphlaw
 from benchmarks import commands, evaluator
 
 SECTIONS = {
@@ -24,6 +26,7 @@ def main(sections: tuple[str, ...], scale: float) -> None:
     """Run some sections of the benchmarks, or all. Stops if two results that should agree do not."""
     # Idle BLAS threads spin, which would count as CPU time.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    compileall.compile_dir(Path(graphlaw.__file__).parent, quiet=1)  # As an installer does.
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores. Times are CPU seconds.")
     with tempfile.TemporaryDirectory() as folder:
         for name in sections or SECTIONS:

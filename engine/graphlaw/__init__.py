@@ -1,38 +1,20 @@
-"""Finds and repairs memory conflicts in Ascend GraphEngine graphs, by Datalog rules."""
+"""Finds and repairs memory conflicts in Ascend GraphEngine graphs, by Datalog rules.
 
-from graphlaw.analysis.actions import Action
-from graphlaw.analysis.explain.reasons import Reason
-from graphlaw.analysis.findings import Finding
-from graphlaw.analysis.pipeline import Result
-from graphlaw.analysis.survey import FileResult
-from graphlaw.analysis.verify import verify
-from graphlaw.api import check, check_files, optimize, query, query_files, to_pydatalog, why, why_not
-from graphlaw.datalog.budget import Budget
-from graphlaw.errors import GraphlawError
-from graphlaw.graph import Graph, dumps, load, loads, save
-from graphlaw.report.explanations import Explanation
+The names in `graphlaw.api` are imported on first use, so that a command loads only what it needs.
+"""
 
-__all__ = [
-    "Action",
-    "Budget",
-    "Explanation",
-    "FileResult",
-    "Finding",
-    "Graph",
-    "GraphlawError",
-    "Reason",
-    "Result",
-    "check",
-    "check_files",
-    "dumps",
-    "load",
-    "loads",
-    "optimize",
-    "query",
-    "query_files",
-    "save",
-    "to_pydatalog",
-    "verify",
-    "why",
-    "why_not",
-]
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from graphlaw.api import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        if name.isidentifier() and not find_spec(f"{__name__}.{name}") and name in __dir__():
+            return getattr(import_module("graphlaw.api"), name)
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+
+    def __dir__() -> list[str]:
+        return ["__all__", *import_module("graphlaw.api").__all__]

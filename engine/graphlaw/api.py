@@ -1,4 +1,4 @@
-"""The functions that `graphlaw` exports."""
+"""The public interface: all that `graphlaw` exports. Every other module may change without notice."""
 
 from __future__ import annotations
 
@@ -7,7 +7,9 @@ from concurrent.futures import Executor
 from os import PathLike
 from types import SimpleNamespace
 
+from graphlaw.analysis.actions import Action
 from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.explain.reasons import Reason
 from graphlaw.analysis.export import choose_relations, export
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.inputs import Facts, Stores
@@ -15,15 +17,42 @@ from graphlaw.analysis.pipeline import Compiler, Result, run_passes
 from graphlaw.analysis.queries import answer, as_dicts, prepare
 from graphlaw.analysis.stages import with_first_stages
 from graphlaw.analysis.survey import FileResult, Setup, survey
+from graphlaw.analysis.verify import verify
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.given import Value
+from graphlaw.errors import GraphlawError
 from graphlaw.files import StrPath
-from graphlaw.graph import Graph
+from graphlaw.graph import Graph, dumps, load, loads, save
 from graphlaw.graph.folders import find_graphs
 from graphlaw.graph.storage import Keep
 from graphlaw.language.cache import PolicyName, load_policy
 from graphlaw.language.shipped import DEFAULT_POLICY
 from graphlaw.report.explanations import Explanation
+
+__all__ = [
+    "Action",
+    "Budget",
+    "Explanation",
+    "FileResult",
+    "Finding",
+    "Graph",
+    "GraphlawError",
+    "Reason",
+    "Result",
+    "check",
+    "check_files",
+    "dumps",
+    "load",
+    "loads",
+    "optimize",
+    "query",
+    "query_files",
+    "save",
+    "to_pydatalog",
+    "verify",
+    "why",
+    "why_not",
+]
 
 
 def optimize(

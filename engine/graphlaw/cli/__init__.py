@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import gc
+import os
 from importlib import import_module
 from typing import Any
 
 import click
 
-from graphlaw.cli.terminal import warn
 from graphlaw.errors import GraphlawError
 
 COMMANDS = (
@@ -45,9 +46,14 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        # No command multiplies matrices or makes much cyclic garbage. Both defaults cost a tenth of a short run.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.set_threshold(200_000)
         try:
             return super().invoke(ctx)
         except GraphlawError as error:
+            from graphlaw.cli.terminal import warn
+
             warn(*str(error).split("\n"))
             ctx.exit(UNUSABLE)
 
