@@ -52,6 +52,11 @@ def test_one_reader_beside_a_chain_of_writes_is_one_race(reader):
     assert len(check(f"d = Data(); s0 = Variable(); {reader} = Neg(s0)\n{writes}")) == 1
 
 
+def test_one_tensor_in_many_inputs_is_one_finding():
+    [finding] = check(FRESH + "all = HcomAllReduce(x, x, x)")
+    assert "copy input 1, 2 of all" in finding.remedy
+
+
 def test_two_unordered_writers_are_one_race():
     [finding] = check(VARIABLE + "one = Assign(v, d); two = Assign(v, d)")
     assert (finding.rule, set(finding.nodes[:2])) == ("race", {"one", "two"})
@@ -86,7 +91,7 @@ def test_what_cannot_do_harm_is_not_reported(rest):
         "s = RefSwitch(v, d); set = Assign(s:1, d); y = Neg(s:1)",
         "e = Data(); s = RefSwitch(v, d); set = Assign(s:1, d); t = Switch(v, e); y = Neg(t:0)",
         "s = Switch(d, d); set = Assign(v, s:1); m = Merge(s:0, s:1); y = Add(v, m)",
-        "i = If(d, v) { a = Data(); r = NetOutput(a) } { b = Data(); r = NetOutput(b) }; set = Assign(v, d)",
+        "i = If(d, v) { a = Data(); r = NetOutput(a) } { b = Data(); r = NetOutput(b) }; y = Neg(i); set = Assign(v, d)",
     ],
 )
 def test_accesses_that_can_both_run_race(rest):
