@@ -60,8 +60,9 @@ def _candidates(top: str) -> Iterator[str]:
     for folder, folders, names in os.walk(top, onerror=unlisted.append):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
-            if not name.startswith(".") and _unpacked_name(name).lower().endswith(_SUFFIXES):
-                yield str(Path(folder, name))
+            file = Path(folder, name)
+            if not name.startswith(".") and _unpacked_name(name).lower().endswith(_SUFFIXES) and not file.is_fifo():
+                yield str(file)
     yield from (error.filename for error in unlisted)
 
 

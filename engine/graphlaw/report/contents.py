@@ -126,18 +126,24 @@ def _totals(analysis: Analysis, findings: Iterable[Finding]) -> Totals:
 def _findings(findings: Sequence[Finding], graph: Graph, result: Result) -> Iterator[_Subject]:
     policy = result.analysis.policy
     programs = [policy.program, *(phase.program for each in policy.passes.values() for phase in each.phases)]
-    found, left = ({(each.rule, each.row) for each in group} for group in (findings, result.unrepaired))
-    listed = [
-        *((each, "not repaired" if (each.rule, each.row) in left else "repaired") for each in findings),
-        *((each, "only after") for each in result.unrepaired if (each.rule, each.row) not in found),
-        *((each, "from a pass") for each in result.findings if (each.rule, each.row) not in found),
-    ]
-    for each, status in listed:
+    for each, status in _with_status(findings, result):
         rule = _excerpt(_cited(programs, each.rule, each.source))
         item = Item(
             each.severity, each.rule, each.message, each.remedy, status, None, each.nodes, each.framework_names, rule
         )
         yield _Subject(item, each.numbers, each.values, graph, result.graph)
+
+
+def _with_status(findings: Sequence[Finding], result: Result) -> Iterator[tuple[Finding, str]]:
+    """A finding is not repaired either if it comes back with the same subject and other columns."""
+    found, left = ({(each.rule, each.row) for each in group} for group in (findings, result.unrepaired))
+    new = [each for each in result.unrepaired if (each.rule, each.row) not in found]
+    recast = {(each.rule, each.row[:1]) for each in new}
+    for each in findings:
+        remains = (each.rule, each.row) in left or (each.rule, each.row[:1]) in recast
+        yield each, "not repaired" if remains else "repaired"
+    yield from ((each, "only after") for each in new)
+    yield from ((each, "from a pass") for each in result.findings if (each.rule, each.row) not in found)
 
 
 def _actions(result: Result) -> Iterator[_Subject]:

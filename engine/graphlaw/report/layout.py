@@ -9,7 +9,7 @@ import pygraphviz
 
 from graphlaw.report.drawing import Drawing
 
-BOX_WIDTH, BOX_HEIGHT = 156, 44
+BOX_WIDTH, BOX_HEIGHT = 168, 50
 _POINTS_PER_INCH = 72
 
 Point = tuple[int, int]
@@ -37,7 +37,7 @@ class Layout(NamedTuple):
 
 
 def lay_out(shape: Shape) -> Layout:
-    graph = pygraphviz.AGraph(directed=True, strict=False, nodesep=0.22, ranksep=0.5)
+    graph = pygraphviz.AGraph(directed=True, strict=False, nodesep=0.2, ranksep=0.42)
     size = {"width": BOX_WIDTH / _POINTS_PER_INCH, "height": BOX_HEIGHT / _POINTS_PER_INCH}
     graph.add_nodes_from(range(shape.boxes), shape="box", fixedsize=True, label="", **size)
     for key, (src, dst) in enumerate(shape.arrows):

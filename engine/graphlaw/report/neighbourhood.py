@@ -12,7 +12,7 @@ from graphlaw.report.scene import Scene
 MAX_FOCUS = 8
 MAX_UPSTREAM = 3
 MAX_NEW = 3
-ENOUGH = 8
+ENOUGH = 6
 """Nodes that are mere context are added only up to this size."""
 
 

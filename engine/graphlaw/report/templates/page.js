@@ -3,7 +3,7 @@
 
 const report = JSON.parse(document.getElementById("data").textContent);
 const PAGE_SIZE = 200;
-const MARGIN = 16;
+const MARGIN = 8;
 const SMALLEST_SCALE = 0.72;
 const CATEGORIES = ["error", "warning", "note", "action"];
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028-\u202e\u2066-\u2069]/gu;
@@ -143,15 +143,14 @@ function box([index, classes, hiddenSources, hiddenTargets], [x, y]) {
   const { width, height } = report.box;
   const node = report.nodes[index];
   const framework = node.framework_names.length ? `; in the framework: ${node.framework_names.join(", ")}` : "";
-  const hidden = (count, way, offset) =>
-    count && svg("text", { class: "hidden", x: width / 2 - 2, y: offset }, `+${number(count)} ${way}`);
+  const hidden = [hiddenSources && `+${number(hiddenSources)} in`, hiddenTargets && `+${number(hiddenTargets)} out`].filter(Boolean);
+  const top = hidden.length ? -8 : -3;
   return svg("g", { class: `box ${classes}`, transform: `translate(${x} ${y})` },
     svg("title", {}, `${node.label} (${node.type})${framework}`),
     svg("rect", { x: -width / 2, y: -height / 2, width, height, rx: 7 }),
-    svg("text", { class: "label", y: -3 }, fitted(node.label, "600 12.5px")),
-    svg("text", { class: "type", y: 13 }, fitted(node.type, "11px")),
-    hidden(hiddenSources, "in", -height / 2 - 4),
-    hidden(hiddenTargets, "out", height / 2 + 11));
+    svg("text", { class: "label", y: top }, fitted(node.label, "600 12.5px")),
+    svg("text", { class: "type", y: top + 14 }, fitted(node.type, "11px")),
+    hidden.length && svg("text", { class: "hidden", y: top + 27 }, hidden.join(", ")));
 }
 
 function drawing({ layout, boxes, arrows }, side, caption) {
@@ -170,7 +169,7 @@ function drawings(item) {
   const [before, after] = item.drawings;
   const step = item.category === "action" ? item.status : "optimize";
   const widest = Math.max(...item.drawings.map((each) => report.layouts[each.layout].width));
-  const room = byId("detail").clientWidth / 2 - 4 * MARGIN;
+  const room = byId("detail").clientWidth / 2 - 8 * MARGIN;
   return html("section", {},
     html("div", { class: widest * SMALLEST_SCALE > room ? "drawings wide" : "drawings" },
       drawing(before, "before", `Before ${step}`), drawing(after, "after", `After ${step}`)),

@@ -1,0 +1,69 @@
+from pathlib import Path
+
+import pytest
+
+from graphlaw import check_files
+from graphlaw.graph.folders import Dump, dump_of
+from support.outputs import CLEAN, CONFLICT, graphlaw, write_graph
+
+TWO_CONFLICTS = CONFLICT + "v = Variable(); more = HcomAllReduce(v)"
+
+
+def first_stages(folder, dumps):
+    for name, notation in dumps.items():
+        write_graph(folder / name, notation)
+    return {
+        Path(file.path).relative_to(folder).as_posix(): {each.nodes[0]: each.first_stage for each in file.items}
+        for file in check_files(folder)
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "dump"),
+    [
+        ("ge_proto_00000062_graph_11_OptimizeStage1_2.txt", Dump("proto", 62, 11, "OptimizeStage1_2")),
+        ("ge_proto_00001_Build.txt.gz", Dump("proto", 1, None, "Build")),
+        ("ge_onnx_00012_graph_0_Build.pbtxt.tar.gz", Dump("onnx", 12, 0, "Build")),
+        ("model.txt", None),
+    ],
+)
+def test_the_name_of_a_dump_gives_its_place_graph_and_stage(name, dump):
+    assert dump_of(f"job/{name}") == dump
+
+
+def test_a_finding_is_traced_to_the_earliest_dump_of_its_own_graph(tmp_path):
+    dumps = {
+        "ge_proto_8_graph_1_PreRunBegin.txt": CLEAN,
+        "ge_proto_9_graph_1_Fusion.txt": CONFLICT,
+        "ge_proto_10_graph_1_Build.txt": TWO_CONFLICTS,
+        "ge_proto_11_graph_2_Prepare.txt": CONFLICT,
+        "other_job/ge_proto_12_graph_1_Late.txt": CONFLICT,
+    }
+    assert first_stages(tmp_path, dumps) == dict(
+        zip(
+            dumps,
+            [{}, {"total": "Fusion"}, {"total": "Fusion", "more": "Build"}, {"total": "Prepare"}, {"total": "Late"}],
+            strict=True,
+        )
+    )
+
+
+def test_dumps_without_a_graph_number_are_told_apart_by_the_name_of_the_graph(tmp_path):
+    dumps = {
+        "ge_proto_00001_Begin.txt": f"graph init\n{CONFLICT}",
+        "ge_proto_00002_Fusion.txt": f"graph train\n{CONFLICT}",
+        "ge_proto_00003_Build.txt": f"graph train\n{CONFLICT}",
+    }
+    assert [each["total"] for each in first_stages(tmp_path, dumps).values()] == ["Begin", "Fusion", "Fusion"]
+
+
+def test_text_spells_a_finding_out_once(tmp_path):
+    write_graph(tmp_path / "ge_proto_00001_Fusion.txt", CONFLICT)
+    write_graph(tmp_path / "ge_proto_00002_Build.txt", TWO_CONFLICTS)
+    text = graphlaw("check", tmp_path).stdout
+    assert text.count("error: total") == text.count("error: more") == 1
+    assert [line.strip() for line in text.splitlines() if " stage " in line] == [
+        "first appears at stage Fusion",
+        "first appears at stage Build",
+        "1 error since stage Fusion",
+    ]
