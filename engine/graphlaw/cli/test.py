@@ -74,8 +74,8 @@ def _lines(outcomes: Sequence[Outcome], coverage: Coverage | None, verbose: bool
 
 
 def _coverage_lines(targets: Sequence[Target], unfired: Sequence[Target]) -> Iterator[str]:
-    for kind, span, text in unfired:
-        yield f"{span.source.path}:{span.line}: this {kind} never fired: {shorten(text, EXCERPT_WIDTH)}"
+    for each in unfired:
+        yield f"{each.file}:{each.line}: this {each.kind} never fired: {shorten(each.text, EXCERPT_WIDTH)}"
     totals, missed = (Counter(target.kind for target in each) for each in (targets, unfired))
     parts = [f"{totals[kind] - missed[kind]} of {totals[kind]} {PLURALS[kind]}" for kind in PLURALS if totals[kind]]
     yield f"fired: {', '.join(parts)}" if parts else "these files have no rule, decision row or table cell to cover"
@@ -89,8 +89,8 @@ def _record(outcomes: Sequence[Outcome], coverage: Coverage | None) -> Record:
     record: Record = {"tests": tests, **{status: sum(each.status is status for each in outcomes) for status in Status}}
     if coverage:
         unfired = [
-            {"kind": kind, "file": span.source.path, "line": span.line, "source": span.citation, "text": text}
-            for kind, span, text in coverage.unfired
+            {"kind": each.kind, "file": each.file, "line": each.line, "source": each.span.citation, "text": each.text}
+            for each in coverage.unfired
         ]
         record["coverage"] = {"total": len(coverage.targets), "unfired": unfired}
     return record

@@ -6,6 +6,7 @@ stops something; a cell, when a solution of such a rule reads it. Plain facts ar
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +33,14 @@ class Target(NamedTuple):
     """`rule`, `decision row`, `table cell` or `veto`."""
     span: Span
     text: str
+
+    @property
+    def file(self) -> str:
+        return os.path.normpath(self.span.source.path)
+
+    @property
+    def line(self) -> int:
+        return self.span.line
 
 
 class Coverage:
