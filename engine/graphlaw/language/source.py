@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from os.path import normpath
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -38,6 +39,12 @@ class Source:
         return cls(str(path), text)
 
     @cached_property
+    def name(self) -> str:
+        """A shipped file goes by the name that imports it, since several are called rw.dl."""
+        path = PurePath(normpath(self.path))
+        return path.relative_to(RULES).as_posix() if path.is_relative_to(RULES) else path.name
+
+    @cached_property
     def line_starts(self) -> list[int]:
         return [0, *(match.end() for match in re.finditer("\n", self.text))]
 
@@ -67,7 +74,7 @@ class Span(NamedTuple):
     @property
     def citation(self) -> str:
         """As rules are cited in results: `file.dl:LINE`."""
-        return f"{PurePath(self.source.path).name}:{self.line}"
+        return f"{self.source.name}:{self.line}"
 
 
 @dataclass(frozen=True)
