@@ -12,6 +12,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from graphlaw.errors import GraphlawError, did_you_mean
+from graphlaw.language.shipped import RULES
 
 MAX_FILE_BYTES = 16 << 20
 MAX_ERRORS = 100
