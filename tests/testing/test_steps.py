@@ -83,6 +83,7 @@ MEANINGLESS = [
     ('run. expect !heat({"w", "ff"}, Hot).', 'there is no node named "ff"'),
     ('given marked("ff"). expect heat(_, _).', 'there is no node named "ff"'),
     ("given marked(n). expect heat(_, _).", "'n'"),
+    ("expect heat(r, Hot).", 'write "r" for the node'),
     ('expect heat("f", Hott).', "Hott"),
     ('expect heat("f", heat) exactly { Hott }', "did you mean 'Hot'?"),
     ("expect heat(n, Hot) exactly { f }", "expected a string in quotes"),

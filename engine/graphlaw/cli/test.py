@@ -15,7 +15,7 @@ from graphlaw.report.text import counted
 from graphlaw.testing.cases import collect
 from graphlaw.testing.coverage import Coverage, Target
 from graphlaw.testing.outcome import Outcome, Status, indented
-from graphlaw.testing.runner import run_case
+from graphlaw.testing.runner import DEPTH, run_case
 
 PLURALS = {"rule": "rules", "decision row": "decision rows", "table cell": "table cells", "veto": "vetoes"}
 EXCERPT_WIDTH = 100
@@ -29,6 +29,7 @@ EXCERPT_WIDTH = 100
 @click.option("-v", "--verbose", is_flag=True, help="Name the tests that pass too.")
 @click.option("--coverage", "measure", is_flag=True, help="List the rules, rows and cells that never fired.")
 @click.option("--require-coverage", is_flag=True, help="As --coverage, and fail if there is any.")
+@click.option("--depth", type=click.IntRange(1), default=DEPTH, metavar="N", help="Levels of reasons under a failure.")
 @click.option("--engine", type=click.Choice(ENGINES), default=ENGINES[0], show_default=True, help="The back end.")
 @options.formats()
 def command(
@@ -37,6 +38,7 @@ def command(
     verbose: bool,
     measure: bool,
     require_coverage: bool,
+    depth: int,
     engine: str,
     format_: str,
 ) -> None:
@@ -47,7 +49,7 @@ def command(
     with progress() as status:
         for case in suite.cases:
             status(f"{case.path}: {case.name}")
-            outcomes.append(run_case(case, engine, coverage))
+            outcomes.append(run_case(case, engine, coverage, depth))
         if coverage:
             coverage.include_untested()
     if format_ == "json":

@@ -21,7 +21,6 @@ from graphlaw.language.policy import Policy
 from graphlaw.language.shipped import is_shipped
 from graphlaw.language.source import RuleError, Source, Span
 from graphlaw.language.syntax import Role
-from graphlaw.testing.expectations import atoms_in
 
 Place = tuple[Path, int]
 
@@ -99,13 +98,13 @@ class Coverage:
         relations = [database.program.relations[name] for name in shown]
         templates = [*(rule.reason for rule in rules), *(each.message + each.remedy for each in relations)]
         listed = [part.relation for template in templates for part in template if isinstance(part, p.Listing)]
-        read = [atom.relation for atom in atoms_in(rule.body for rule in rules)]
+        read = _relations_in(rule.body for rule in rules)
         self._observe_relations(database, [*read, *listed, *(each.bytes for each in relations if each.bytes)])
 
     def observe(self, database: Database, bodies: Sequence[p.Body]) -> None:
         for body in bodies:
             self._try_cells(database, body)
-        self._observe_relations(database, [atom.relation for atom in atoms_in(bodies)])
+        self._observe_relations(database, _relations_in(bodies))
 
     def _observe_relations(self, database: Database, relations: Iterable[str]) -> None:
         program = database.program
@@ -143,6 +142,10 @@ class Coverage:
     def _fire_if(self, fired: bool, span: Span) -> None:
         if fired:
             self._unfired.discard(self._place(span))
+
+
+def _relations_in(bodies: Iterable[p.Body]) -> set[str]:
+    return {literal.relation for body in bodies for literal, _ in p.walk(body) if isinstance(literal, p.Atom)}
 
 
 def _differs_in_phase(rule: p.Rule, policy: Policy) -> bool:

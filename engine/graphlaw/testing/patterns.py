@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.findings import Finding
 from graphlaw.datalog.given import Value
 from graphlaw.errors import did_you_mean
@@ -13,8 +14,9 @@ from graphlaw.language.policy import Policy
 from graphlaw.language.program import Relation
 from graphlaw.language.source import RuleError, Span
 from graphlaw.language.types import Type
-from graphlaw.testing.expectations import cell_values, spell
-from graphlaw.testing.outcome import Unmet, indented
+from graphlaw.testing.outcome import Surprise, Unmet, indented
+from graphlaw.testing.runs import Run
+from graphlaw.testing.values import cell_values, spell
 
 
 def must_find(
@@ -22,7 +24,7 @@ def must_find(
     patterns: Sequence[s.Pattern],
     findings: Sequence[Finding],
     policy: Policy,
-    explain: Callable[[str], list[str]] = lambda _: [],
+    subject: Analysis | Run | None = None,
 ) -> None:
     """Each pattern must match a finding, and each finding a pattern."""
     matched = [list(filter(_matcher(pattern, policy), findings)) for pattern in patterns]
@@ -35,8 +37,8 @@ def must_find(
         lines += [f"unexpected: {_as_pattern(finding, policy)}", *indented([f"{finding.message} [{finding.source}]"])]
     atoms = [_as_atom(each, policy) for each in missing if not isinstance(each, s.Constant)]
     atoms += [_as_pattern(finding, policy) for finding in unexpected]
-    reasons = explain(atoms[0]) if atoms else []
-    raise Unmet(span, "the findings are not those listed", [*lines, *(["", *reasons] if reasons else [])])
+    surprise = Surprise(atoms[0], subject) if atoms and subject else None
+    raise Unmet(span, "the findings are not those listed", lines, surprise)
 
 
 def _matcher(pattern: s.Pattern, policy: Policy) -> Callable[[Finding], bool]:
@@ -83,5 +85,9 @@ def _as_atom(pattern: s.Word | s.Call, policy: Policy) -> str:
 
 
 def _as_pattern(finding: Finding, policy: Policy) -> str:
-    columns = policy.program.relations[finding.rule].columns
-    return f"{finding.rule}({', '.join(spell(finding.values[column.name], column.type) for column in columns)})"
+    """With `_` for a value that no string stands for."""
+    cells = (
+        "_" if type_.is_opaque and not policy.scope.types.labels(type_) else spell(finding.values[name], type_)
+        for name, type_ in policy.program.relations[finding.rule].columns
+    )
+    return f"{finding.rule}({', '.join(cells)})"

@@ -19,19 +19,21 @@ from graphlaw.language import syntax as s
 from graphlaw.language.cache import load_policy
 from graphlaw.language.policy import Policy
 from graphlaw.language.source import RuleError
-from graphlaw.report.text import action_line
 from graphlaw.testing import setting
 from graphlaw.testing.cases import Case
 from graphlaw.testing.coverage import Coverage
-from graphlaw.testing.expectations import Expectation, check_labels, reasons
-from graphlaw.testing.outcome import Outcome, Status, Unmet, indented
+from graphlaw.testing.expectations import Expectation
+from graphlaw.testing.outcome import Outcome, Status, Unmet, action_lines, indented
 from graphlaw.testing.patterns import must_find
 from graphlaw.testing.runs import Run, Watched
+from graphlaw.testing.values import check_labels
 
 SETTING = (s.GraphStep, s.StoreStep, s.GivenStep)
+DEPTH = 3
+"""Of the explanation under a failure."""
 
 
-def run_case(case: Case, engine: str = "numpy", coverage: Coverage | None = None) -> Outcome:
+def run_case(case: Case, engine: str = "numpy", coverage: Coverage | None = None, depth: int = DEPTH) -> Outcome:
     """Raises GraphlawError only if the file's own rules do not compile."""
     trial = Trial(case.test, load_policy(case.path), engine, coverage)
     at: s.Statement = case.test
@@ -40,7 +42,7 @@ def run_case(case: Case, engine: str = "numpy", coverage: Coverage | None = None
         for at in case.test.steps:
             trial.take(at)
     except Unmet as unmet:
-        return Outcome(case, Status.FAILED, at.span.line, unmet.report)
+        return Outcome(case, Status.FAILED, at.span.line, unmet.report(depth))
     except GraphlawError as error:
         return Outcome(case, Status.BROKEN, at.span.line, tuple(str(error).split("\n")))
     return Outcome(case, Status.PASSED, case.test.span.line)
@@ -146,7 +148,7 @@ class Trial:
             raise run.error
         if step.refusals and (not run.error or isinstance(run.error, Refusal)):
             findings = run.error.findings if isinstance(run.error, Refusal) else ()
-            must_find(step.span, step.refusals, findings, self._policy, lambda text: reasons(text, run))
+            must_find(step.span, step.refusals, findings, self._policy, run)
         elif run.error and not (step.refusals and all(_is_part(each, str(run.error)) for each in step.refusals)):
             message = "the run fails in another way" if step.refusals else "the run fails"
             raise Unmet(step.span, message, str(run.error).split("\n"))
@@ -155,8 +157,8 @@ class Trial:
         run = self._last_run(step)
         expected = setting.graph_of(step.content) if step.content else run.start.graph
         if lines := differences(expected, run.result.graph, run.start.graph):
-            lines += ["", "The run's actions:", *indented(map(action_line, run.result.actions))]
-            lines += ["", "Its result:", *indented(to_notation(run.result.graph).splitlines())]
+            lines += action_lines(run)
+            lines += ["Its result:", *indented(to_notation(run.result.graph).splitlines())]
             raise Unmet(step.span, "the run gives another graph", lines)
 
     def _check(self, step: s.CheckStep) -> None:
@@ -164,7 +166,7 @@ class Trial:
         if self._coverage:
             rules = rules_of(analysis.database.program, s.Role.FINDING, in_phase=False)
             self._coverage.observe_rules(analysis.database, rules)
-        must_find(step.span, step.findings, analysis.check(), self._policy, lambda text: reasons(text, analysis))
+        must_find(step.span, step.findings, analysis.check(), self._policy, analysis)
 
     def _verify(self, step: s.VerifyStep) -> None:
         before, after = self._versions(step)
