@@ -81,6 +81,11 @@ def test_a_store_that_cannot_answer_gives_a_warning_and_no_guess():
     assert finding.message == "cannot tell whether AIcoreEngine supports n: its store gives no format for input 0"
 
 
+def test_the_pass_asks_for_stores_when_it_is_run_without_any():
+    with pytest.raises(graphlaw.GraphlawError, match="no kernel store was given"):
+        place(marked("Relu(f)"), None)
+
+
 def test_a_refusal_gives_the_reason_of_each_library():
     with pytest.raises(graphlaw.GraphlawError) as caught:
         place(
