@@ -4,10 +4,10 @@ import json
 import re
 
 import pytest
-from support.datalog import compiled, database, rows_of
 
 from graphlaw.datalog.engines import ENGINES
 from graphlaw.errors import GraphlawError
+from support.datalog import compiled, database, rows_of
 
 conformance = pytest.importorskip("datalog_conformance", reason="datalog-conformance is not installed")
 yaml = pytest.importorskip("yaml", reason="datalog-conformance is not installed")

@@ -44,7 +44,7 @@ WORD = re.compile(r"\.?\w+|:-|\S|")
 
 
 def directives(parser: Lark) -> list[str]:
-    return sorted(terminal.pattern.value for terminal in parser.terminals if terminal.pattern.value.startswith("."))
+    return sorted(each.pattern.value for each in parser.terminals if re.fullmatch(r"\.\w+", each.pattern.value))
 
 
 def offset_of(error: Unexpected, text: str) -> int:
@@ -101,6 +101,8 @@ def _expected(names: Set[str], parser: Lark) -> str:
         return "a rule or a directive" if "INPUT" in names else "a rule or a declaration"
     if "STAR" in names:
         names &= AFTER_A_VALUE
+    if {"NUMBER", "STRING"} <= names:
+        return "a constant or '}'" if "RBRACE" in names else "a constant"
     spelt = sorted(TOKEN_NAMES.get(name) or _spelt(name, parser) for name in names)
     return " or ".join(spelt) or "something else"
 

@@ -155,6 +155,16 @@ class Program:
     strata: Mapping[str, tuple[str, ...]]
     """For each relation, those that are evaluated together with it. A key comes after the keys that it needs."""
 
+    def read_by(self, relations: Iterable[str]) -> set[str]:
+        """Those relations, and all that they depend on."""
+        found = set(relations)
+        queue = list(found)
+        while queue:
+            new = set(self.needs[queue.pop()]) - found
+            found |= new
+            queue += new
+        return found
+
 
 def variables_in(expressions: Iterable[Expression]) -> Iterator[Var]:
     for expression in expressions:

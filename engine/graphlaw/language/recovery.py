@@ -17,7 +17,13 @@ from graphlaw.language.source import MAX_ERRORS, Diagnostic, Source, Span
 
 BLOCKS = (".pass", ".phase", ".test", ".comp")
 """Their braces may hold directives."""
-LANDMARK = re.compile(r"[{}]|\.(?![\w.])|(?P<goes_on>[,;(|=]|:-)?[^\S\n]*+\n\s*+(?=(?P<next>\.[a-z]+|#|[\w?]+ *\()?)")
+LANDMARK = re.compile(
+    r"""[{}]
+    | \.(?![\w.])                                             # the dot that ends a rule
+    | (?:(?P<goes_on>[,;(|=]|:-)|(?<=\S)) [^\S\n]*+ \n \s*+   # a line break, and how the next line starts
+      (?=(?P<next>\.[a-z]+|\#|[\w?]+\ *\()?)""",
+    re.VERBOSE,
+)
 
 
 @dataclass
@@ -32,20 +38,30 @@ class Position:
 def recover(source: Source, parser: Lark) -> tuple[str, list[tuple[Span, Diagnostic]]]:
     """Text that parses, and each statement that was left out of it with its error."""
     broken: list[tuple[Span, Diagnostic]] = []
-    text, code, resume = source.text, code_only(source.text), 0
+    text, code = source.text, code_only(source.text)
+    unread = text
     while len(broken) < MAX_ERRORS:
         position = Position()
-        if error := _scan(" " * resume + text[resume:], parser, position):
+        if error := _scan(unread, parser, position):
             span, diagnostic = _blame(error, position, source, code, parser)
             broken.append((span, diagnostic))
             text, code = (_blank(each, span) for each in (text, code))
-            resume = min([span.start, *position.braces])
-        elif resume:
-            resume = 0
+            unread = _resumed(text, code, span.start, position.braces)
+        elif unread is not text:
+            unread = text
         else:
             return text, broken
-    rest = Span(source, resume, len(text))
-    return _blank(text, rest), [*broken, (rest, Diagnostic(span, "too many syntax errors; the rest was not read"))]
+    rest = Span(source, min([span.start, *position.braces]), len(text))
+    too_many = Diagnostic(rest._replace(start=span.end), "too many syntax errors; the rest was not read")
+    return _blank(text, rest), [*broken, (rest, too_many)]
+
+
+def _resumed(text: str, code: str, start: int, blocks: list[int]) -> str:
+    """Of the text before `start`, keeps only the headings of the open blocks, so that it is not parsed once more."""
+    kept = ""
+    for block in (block for block in blocks if block < start):
+        kept = kept.ljust(block) + text[block : code.index("{", block) + 1]
+    return kept.ljust(start) + text[start:]
 
 
 def _scan(text: str, parser: Lark, position: Position) -> Unexpected | None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from graphlaw.errors import did_you_mean
 from graphlaw.language import program as p
 from graphlaw.language.source import Diagnostics
+
+BIND_IT = "; bind it by a positive atom or by '='"
+QUOTE_IT = "; a fact has no variables, and a string is written in quotes"
 
 
 def check_safety(body: p.Body, needed: Iterable[p.Var], given: Iterable[p.Var], diagnostics: Diagnostics) -> None:
@@ -19,17 +21,7 @@ def check_safety(body: p.Body, needed: Iterable[p.Var], given: Iterable[p.Var], 
 
     used = (*needed, *(variable for literal in waiting for variable in p.variables_of(literal)))
     unbound = {variable.name: variable for variable in reversed(used) if variable.name not in bound}
-    known = {name for name in bound if "#" not in name}
-    for variable in unbound.values():
-        if variable.written == "_":
-            diagnostics.error(variable.span, "'_' has no value here")
-        elif variable.written[:1].isupper() and variable.written in diagnostics.unreadable:
-            diagnostics.errors += 1  # It is likely a member of an enum that did not parse.
-        elif variable.written:
-            hint = did_you_mean(variable.written, known) or "; bind it by a positive atom or by '='"
-            diagnostics.error(variable.span, f"'{variable.written}' has no value here{hint}")
-    if unbound and not any(variable.written for variable in unbound.values()):
-        diagnostics.error(next(iter(unbound.values())).span, "this has no value here")
+    _report(unbound.values(), bound, BIND_IT if body or bound else QUOTE_IT, diagnostics)
 
     for literal in body:
         if isinstance(literal, p.Negation):
@@ -37,6 +29,21 @@ def check_safety(body: p.Body, needed: Iterable[p.Var], given: Iterable[p.Var], 
         elif isinstance(literal, p.Aggregation):
             results = (*literal.witnesses, literal.target) if literal.target else ()
             check_safety(literal.body, results, literal.outer, diagnostics)
+
+
+def _report(unbound: Collection[p.Var], bound: set[str], advice: str, diagnostics: Diagnostics) -> None:
+    """Blames the named variables, if there are any: the others may lack a value only because those do."""
+    named = [variable for variable in unbound if variable.written not in ("", "_")]
+    for variable in named:
+        name = variable.written
+        if name[0].isupper() and name in diagnostics.unreadable:
+            diagnostics.errors += 1  # It is likely a member of an enum that did not parse.
+        else:
+            hint = diagnostics.hint(name, (each for each in bound if "#" not in each)) or advice
+            diagnostics.error(variable.span, f"'{name}' has no value here{hint}")
+    if unbound and not named:
+        variable = max(unbound, key=lambda each: each.written)
+        diagnostics.error(variable.span, "'_' has no value here" if variable.written else "this has no value here")
 
 
 def _settle(waiting: list[p.Literal], bound: set[str]) -> list[p.Literal]:

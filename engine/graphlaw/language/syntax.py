@@ -230,8 +230,8 @@ class Text:
 
 Content: TypeAlias = Text | Constant
 """Written in place, or the path of a file."""
-Pattern: TypeAlias = Call | Constant
-"""A finding, or a part of its message."""
+Pattern: TypeAlias = Word | Call | Constant
+"""A finding, with or without its columns, or a part of its message."""
 
 
 @dataclass(frozen=True, slots=True)

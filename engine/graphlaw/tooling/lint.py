@@ -138,4 +138,13 @@ def _cross_products(policy: Policy, paths: Container[str]) -> Iterator[Diagnosti
         if rule.span.source.path in paths:
             for atom in unjoined_atoms(rule.body, p.variables_in(rule.head.arguments)):
                 message = "no variable joins this to the rest of the rule, so every row is paired with every row"
-                yield _warning(atom.span, message, "cross-product")
+                yield _warning(atom.span, message + _lost_witness(atom, rule), "cross-product")
+
+
+def _lost_witness(atom: p.Atom, rule: p.Rule) -> str:
+    names = {variable.name for variable in p.variables_of(atom)}
+    for each in rule.body:
+        if isinstance(each, p.Aggregation) and each.function in ("min", "max"):
+            for name in (variable.name for variable in each.outer if variable.name in names):
+                return f"; it binds '{name}', which is therefore no witness of the {each.function}"
+    return ""
