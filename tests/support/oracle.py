@@ -183,9 +183,16 @@ class Reading:
                     result[f"{node.key} input {slot}"] = self.sees(self.source(node, slot), moment, slot)
         return result
 
+    def stands_in(self, node):
+        """That node writes back what a broadcast no longer writes itself. What it replaces is of no use."""
+        broadcast, out = node.written_back() or (None, None)
+        return broadcast and out in broadcast.inputs and self.known[broadcast.key].writes(out) > broadcast.writes(out)
+
     def is_read(self, node, slot):
         if node.key in self.choice:
             return node.is_branching and slot == 0
+        if slot == 0 and self.stands_in(node):
+            return False
         if node.type == "NetOutput":
             return node.graph == self.step
         return not node.is_copy and not (slot == 0 and node.passes_on(0))

@@ -84,7 +84,11 @@ class Node:
     def written_back(self):
         """The (broadcast, output) that this node assigns to a variable, if it does."""
         if self.type == "Assign" and set(self.inputs) == {0, 1} and self.inputs[0][0].is_variable:
-            return self.inputs[1] if self.inputs[1][0].type == "HcomBroadcast" else None
+            producer, out = self.inputs[1]
+            while producer.is_copy and producer.inputs:
+                producer, out = producer.inputs[0]
+            if producer.type == "HcomBroadcast":
+                return producer, out
         return None
 
 

@@ -95,6 +95,8 @@ class Scope:
     def update(self):
         op, written, read = self.rng.choice([("Assign", 1, 1), ("AssignAdd", 1, 1), ("ApplyMomentum", 2, 1)])
         inputs = self.picks(written + read)
+        if written == 2 and inputs[0].buffer == inputs[1].buffer and self.rng.random() >= self.races:
+            op, written, inputs = "AssignAdd", 1, inputs[1:]  # It would race with itself.
         name = self.add(op, inputs, writes=[value.buffer for value in inputs[:written]])
         self.offer(name, None if inputs[0].buffer.startswith("const") else inputs[0].buffer)
 

@@ -94,6 +94,7 @@ def test_garbage_that_the_old_graph_had_must_be_mended_too():
     assert messages(graph, graph) == [
         "the final value of v may be garbage that sum leaves, in the order sum, the end of main"
     ]
+    assert judge(graph, graph)[0].nodes == ("v", "sum")
     assert not judge(graph, "v = Variable(); t = Identity(v); sum = HcomAllReduce(t)")
 
 
@@ -211,6 +212,15 @@ def test_a_write_back_stands_for_the_write_of_a_broadcast():
 
 def test_a_broadcast_behind_a_copy_loses_its_write():
     assert rules(BROADCAST, edited(WRITTEN_BACK, ("back = Assign(v, cast)", ""), ("back", "cast"))) == {"lost_write"}
+
+
+def test_an_assign_that_was_there_can_be_the_write_back():
+    before = edited(WRITTEN_BACK, ("t = Identity(v); cast = HcomBroadcast(t)", "cast = HcomBroadcast(v)"))
+    assert not judge(before, WRITTEN_BACK)
+
+
+def test_one_write_back_is_enough_for_a_variable_that_is_broadcast_twice():
+    assert not judge(edited(BROADCAST, ("cast(v)", "cast(v, v)")), edited(WRITTEN_BACK, ("cast(t)", "cast(t, t)")))
 
 
 def test_readers_must_wait_for_the_write_back():

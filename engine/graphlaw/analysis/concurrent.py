@@ -57,7 +57,7 @@ class _Blocks:
     def _links(self) -> tuple[Column, Column]:
         """The indexes of each two members of a key that are ordered with none between them."""
         several = self.high - self.low > 1
-        key_number = np.cumsum(run_starts(self.keys))
+        key_number = np.cumsum(run_starts(self.keys), dtype=np.int64)
         linked = (key_number[several], self.nodes[several])
         numbers, later, earlier = nearest_before(self._order, linked, linked)
         start = self._order.start

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 from graphlaw.analysis.findings import Finding, find, rules_of
-from graphlaw.analysis.inputs import given_tables
+from graphlaw.analysis.inputs import Facts, given_tables
 from graphlaw.analysis.naming import Naming
 from graphlaw.analysis.world import GraphWorld
 from graphlaw.datalog.budget import Budget
-from graphlaw.datalog.database import Settings
+from graphlaw.datalog.database import Database, Settings
 from graphlaw.datalog.engines import database_class
 from graphlaw.datalog.given import GivenFacts
 from graphlaw.datalog.profile import Profile
@@ -17,6 +19,8 @@ from graphlaw.datalog.table import Table
 from graphlaw.graph import Graph
 from graphlaw.graph.side_by_side import side_by_side
 from graphlaw.language.cache import PolicyName, load_policy
+from graphlaw.language.policy import Policy
+from graphlaw.language.program import Program, Rule
 from graphlaw.language.shipped import DEFAULT_POLICY, RULES
 from graphlaw.language.syntax import Role
 
@@ -34,17 +38,40 @@ def verify(
 
     The policy says what operators do with memory. Its own passes and findings play no part.
     """
-    compiled = load_policy(policy, RULES / "verify.dl")
+    compiled = verifying_policy(policy)
+    database, naming = comparison(before, after, compiled, engine, Settings(budget or Budget(), profile), {})
+    first_end = len(before.ops) + len(after.ops)
+    return [_without_ends(found, first_end) for found in find(database, naming, rewrite_rules(compiled.program))]
+
+
+def _without_ends(finding: Finding, first_end: int) -> Finding:
+    """A message may speak of the end of a graph, but that is no node."""
+    real = [number < first_end for number in finding.numbers]
+    return replace(finding, nodes=tuple(compress(finding.nodes, real)), numbers=tuple(compress(finding.numbers, real)))
+
+
+def verifying_policy(policy: PolicyName) -> Policy:
+    return load_policy(policy, RULES / "verify.dl")
+
+
+def comparison(
+    before: Graph, after: Graph, policy: Policy, engine: str, settings: Settings, facts: Facts
+) -> tuple[Database, Naming]:
+    """Both graphs side by side, under a verifying policy."""
     world = _BothGraphs(before, after)
-    given = GivenFacts(given_tables(compiled, world, (), {}) | world.sides, world.symbols, world)
-    database = database_class(engine)(compiled.program, given, Settings(budget or Budget(), profile))
-    rules = rules_of(compiled.program, Role.FINDING, in_phase=False)
-    own = [rule for rule in rules if _is_about_rewrite(compiled.program.relations[rule.head.relation].span.source.path)]
-    return find(database, Naming(world, database), own)
+    given = GivenFacts(given_tables(policy, world, (), facts) | world.sides, world.symbols, world)
+    database = database_class(engine)(policy.program, given, settings)
+    return database, Naming(world, database)
+
+
+def rewrite_rules(program: Program) -> list[Rule]:
+    """Those that derive the findings of `verify.dl`."""
+    rules = rules_of(program, Role.FINDING, in_phase=False)
+    return [rule for rule in rules if _is_about_rewrite(program.relations[rule.head.relation].span.source.path)]
 
 
 def _is_about_rewrite(path: str) -> bool:
-    return Path(path).parent == RULES / "verify"
+    return Path(path).resolve().parent == RULES.resolve() / "verify"
 
 
 class _BothGraphs(GraphWorld):

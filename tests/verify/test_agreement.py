@@ -1,0 +1,63 @@
+"""`verify` against the brute-force reference, and both against the recorded results of GE's own pass."""
+
+import json
+from collections import Counter
+
+import pytest
+
+import graphlaw
+from graphlaw.analysis.verify import verify
+from graphlaw.graph.build import from_model
+from support.mutations import mutated
+from support.oracle import violations
+from support.random_graphs import random_graph
+from support.shared import SHARED, cases, needs_shared
+
+RACES = (0, 0.3, 1)
+
+
+@needs_shared
+def test_both_give_the_recorded_verdict_on_every_result_of_ge():
+    recorded = json.loads((SHARED / "cases/seed/rw-soundness.json").read_text())
+    verdicts = Counter()
+    for case in cases("seed/rw.jsonl.gz"):
+        if (reasons := recorded.get(case["name"])) is not None:
+            before, after = graphlaw.loads(case["input"]), graphlaw.loads(case["expected"])
+            assert violations(before, after)[:3] == reasons, case["name"]
+            assert bool(verify(before, after)) == bool(reasons), case["name"]
+            verdicts[bool(reasons)] += 1
+    assert verdicts == {True: 294, False: 302}
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_agrees_on_what_the_policies_make(seed):
+    graph = graphlaw.loads(random_graph(seed, RACES[seed % 3], size=5))
+    for policy in ("ge2020", "ge2026", "safe"):
+        after = graphlaw.optimize(graph, policy, ["rw"]).graph
+        assert bool(verify(graph, after)) == bool(violations(graph, after)), policy
+    assert not verify(graph, graphlaw.optimize(graph).graph)
+
+
+@pytest.mark.parametrize("races", RACES)
+def test_rejects_every_unsound_mutant_and_hardly_any_other(rewritten, races):
+    verdicts = Counter()
+    for seed in range(10):
+        before, after = rewritten(seed, races)
+        for number in range(8):
+            mutant = mutated(after, 10 * seed + number, edits=1 + number % 2)
+            unsound, rejected = bool(violations(before, mutant)), bool(verify(before, from_model(mutant)))
+            assert rejected or not unsound, (seed, number)
+            verdicts[unsound, rejected] += 1
+            after = after if rejected else mutant
+    assert min(verdicts[True, True], verdicts[False, False]) >= 20
+    assert verdicts[False, True] <= 2
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["field/cases.jsonl", "seed/continuous.jsonl.gz"])
+def test_accepts_the_write_backs_of_safe(name):
+    chosen = [case for case in cases(name) if "Broadcast" in case["input"] and not case["name"].startswith("malformed")]
+    assert chosen
+    for case in chosen[:12]:
+        graph = graphlaw.loads(case["input"])
+        assert not verify(graph, graphlaw.optimize(graph).graph), case["name"]
