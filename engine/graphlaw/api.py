@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from concurrent.futures import Executor
 from os import PathLike
 from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 from graphlaw.analysis.actions import Action
 from graphlaw.analysis.analysis import Analysis
@@ -28,6 +28,9 @@ from graphlaw.graph.storage import Keep
 from graphlaw.language.cache import PolicyName, load_policy
 from graphlaw.language.shipped import DEFAULT_POLICY
 from graphlaw.report.explanations import Explanation
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 __all__ = [
     "Action",

@@ -89,6 +89,17 @@ def test_the_writers_of_a_policy_are_drawn(tmp_path):
     assert arrows(before, "writes") == {("w", "y")}
 
 
+def test_a_finding_that_names_a_buffer_has_it_marked(tmp_path):
+    (tmp_path / "mine.dl").write_text(
+        '.import "memory.dl"\n.finding note fed(n: Node, buffer: Buffer) "{n}"\nfed(n, b) :- input_buffer(n, _, b).'
+    )
+    report = report_of("a = Data(); b = Data(); y = Add(a, b)", tmp_path / "mine.dl")
+    assert sorted(arrow for item in report.items for arrow in arrows(item.drawings[0], "shared")) == [
+        ("a", "y"),
+        ("b", "y"),
+    ]
+
+
 def test_a_policy_may_use_the_names_of_the_memory_library_and_findings_without_nodes(tmp_path):
     (tmp_path / "mine.dl").write_text(
         '.import "graph.dl"\n.finding note effect(n: Node) "{n}"\neffect(n) :- node(n, "Reshape").\n'

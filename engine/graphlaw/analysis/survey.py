@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, as_completed
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.inputs import Facts, Stores
@@ -20,6 +19,9 @@ from graphlaw.errors import GraphlawError
 from graphlaw.graph.storage import Keep, load
 from graphlaw.language.cache import PolicyName, load_policy
 from graphlaw.language.policy import Policy
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 Item = TypeVar("Item")
 Work = Callable[[Analysis], list[Item]]
@@ -76,7 +78,7 @@ def survey(
     """A result for each of the distinct paths, in their order. With an executor, `work` and its items must pickle."""
     results: dict[str, FileResult[Item]] = {}
     arriving = _spread(paths, setup, work, executor) if executor else (_examine(path, setup, work) for path in paths)
-    progress(f"0 of {len(paths):,} files done")
+    progress(f"reading {paths[0]}" if len(paths) == 1 else f"0 of {len(paths):,} files done")
     for result in arriving:
         results[result.path] = result
         progress(f"{len(results):,} of {len(paths):,} files done: {result.path}")
@@ -100,6 +102,8 @@ def _examine(path: str, setup: Setup, work: Work[Item]) -> FileResult[Item]:
 
 def _spread(paths: Sequence[str], setup: Setup, work: Work[Item], executor: Executor) -> Iterator[FileResult[Item]]:
     """Workers get absolute paths, since they may have another current folder."""
+    from concurrent.futures import as_completed
+
     parcel = pickle.dumps((setup, work))
     futures = {executor.submit(_examine_parcel, str(Path(path).absolute()), parcel): path for path in paths}
     try:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,6 +14,9 @@ from graphlaw.cli import UNUSABLE
 from graphlaw.cli.options import Evaluator, Loader
 from graphlaw.cli.terminal import progress, warn
 from graphlaw.graph.folders import find_graphs
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 jobs_option = click.option(
     "-j", "--jobs", type=click.IntRange(1), default=1, metavar="N", help="Work on this many files at a time."

@@ -17,7 +17,7 @@ def caveats(graph: Graph) -> Iterator[str]:
     """Sentences to show to whoever saves the graph, or a rewrite of it."""
     origin = graph.origin
     if origin.format == "om" or any(any(op.output_i) for op in _sample(graph, graph.nodes.data)):
-        yield "this graph is already built: a rewrite leaves its memory offsets and streams stale"
+        yield "this graph is already built: a rewrite leaves its memory offsets and streams stale (advisory only)"
     constants = (node for node in graph.nodes.data if graph.types[node] in _CONSTANT_TYPES)
     if origin.format not in _WHOLE_FORMATS:
         yield f"the output is advisory only: a graph read from {origin.format} lacks what GE needs to run it"

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
-from pathlib import Path
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -16,15 +14,14 @@ from graphlaw.analysis.actions import Action
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.pipeline import Progress, Refusal, Result, run_passes
-from graphlaw.datalog.given import Value
 from graphlaw.graph import Graph
 from graphlaw.language.cache import load_policy
 from graphlaw.language.policy import Policy
-from graphlaw.language.program import Program
+from graphlaw.language.program import Program, Relation
 from graphlaw.language.shipped import RULES
 from graphlaw.language.source import RuleError, Span
 from graphlaw.report.drawing import Drawing, draw
-from graphlaw.report.neighbourhood import neighbourhood
+from graphlaw.report.neighbourhood import Topic, neighbourhood
 from graphlaw.report.scene import Scene
 
 DRAWING_RULES = RULES / "drawing.dl"
@@ -76,12 +73,11 @@ class Report(NamedTuple):
     items: Sequence[Item]
 
 
-class _Subject(NamedTuple):
+class _Entry(NamedTuple):
     """An item, and where to draw it."""
 
     item: Item
-    numbers: Sequence[int]
-    values: Mapping[str, Value]
+    topic: Topic
     before: Graph
     after: Graph
 
@@ -96,16 +92,16 @@ def make_report(analysis: Analysis, passes: Iterable[str] | None, progress: Prog
     except Refusal as refusal:
         result = Result(analysis, findings=list(refusal.findings))
         notes.append(f"The graph was not rewritten: {refusal}")
-    subjects = [*_findings(findings, graph, result), *_actions(result)]
-    if len(subjects) > MAX_DRAWN:
-        notes.append(f"Only the first {MAX_DRAWN:,} of the {len(subjects):,} items have drawings.")
+    entries = [*_findings(findings, graph, result), *_actions(result)]
+    if len(entries) > MAX_DRAWN:
+        notes.append(f"Only the first {MAX_DRAWN:,} of the {len(entries):,} items have drawings.")
     progress("drawing")
-    memory = Analysis(graph, _with_drawing_rules(analysis.policy))
+    memory = Analysis(graph, _with_drawing_rules(analysis.policy), symbols=analysis.world.symbols)
     version = lru_cache(maxsize=4)(memory.of)
     before, after = _totals(version(graph), findings), _totals(version(result.graph), result.unrepaired)
     scene = lru_cache(maxsize=2)(lambda each: Scene(version(each)))
-    items = [_drawn(each, scene) if i < MAX_DRAWN else each.item for i, each in enumerate(subjects)]
-    policy = _short_path(analysis.policy.roots[-1].path).removesuffix(".dl")
+    items = [_drawn(each, scene) if i < MAX_DRAWN else each.item for i, each in enumerate(entries)]
+    policy = analysis.policy.roots[-1].name.removesuffix(".dl")
     return Report(graph.origin.path, policy, notes, before, after, items)
 
 
@@ -123,7 +119,7 @@ def _totals(analysis: Analysis, findings: Iterable[Finding]) -> Totals:
     return Totals(len(analysis.graph.nodes), severities, copies, sum(size for _, size in sizes), copies - sizes.size)
 
 
-def _findings(findings: Sequence[Finding], graph: Graph, result: Result) -> Iterator[_Subject]:
+def _findings(findings: Sequence[Finding], graph: Graph, result: Result) -> Iterator[_Entry]:
     policy = result.analysis.policy
     programs = [policy.program, *(phase.program for each in policy.passes.values() for phase in each.phases)]
     for each, status in _with_status(findings, result):
@@ -131,7 +127,7 @@ def _findings(findings: Sequence[Finding], graph: Graph, result: Result) -> Iter
         item = Item(
             each.severity, each.rule, each.message, each.remedy, status, None, each.nodes, each.framework_names, rule
         )
-        yield _Subject(item, each.numbers, each.values, graph, result.graph)
+        yield _Entry(item, _topic(each, policy.program.relations[each.rule]), graph, result.graph)
 
 
 def _with_status(findings: Sequence[Finding], result: Result) -> Iterator[tuple[Finding, str]]:
@@ -146,13 +142,14 @@ def _with_status(findings: Sequence[Finding], result: Result) -> Iterator[tuple[
     yield from ((each, "from a pass") for each in result.findings if (each.rule, each.row) not in found)
 
 
-def _actions(result: Result) -> Iterator[_Subject]:
+def _actions(result: Result) -> Iterator[_Entry]:
     """An action is drawn on the graph that its phase saw, and on the one that the phase left."""
     graphs = dict.fromkeys([*(stage.graph for stage in result.stages), result.graph])
     following = dict(pairwise(graphs))
     for action in result.actions:
         seen = action.stage.graph
-        yield _Subject(_action_item(action), action.numbers, action.values, seen, following.get(seen, seen))
+        topic = _topic(action, action.stage.phase.program.relations[action.kind])
+        yield _Entry(_action_item(action), topic, seen, following.get(seen, seen))
 
 
 def _action_item(action: Action) -> Item:
@@ -162,13 +159,19 @@ def _action_item(action: Action) -> Item:
     )
 
 
-def _drawn(subject: _Subject, scene: Callable[[Graph], Scene]) -> Item:
-    before, after = scene(subject.before), scene(subject.after)
-    slot = subject.values.get("slot")
-    area = neighbourhood(subject.numbers, slot if isinstance(slot, int) else None, before, after)
+def _topic(source: Finding | Action, relation: Relation) -> Topic:
+    columns = list(zip(relation.columns, source.row, strict=True))
+    slot = next((code for column, code in columns if column.name == "slot" and column.type.base == "number"), None)
+    memory = next((code for column, code in columns if column.type.base == "Buffer"), None)
+    return Topic(source.numbers, slot, memory)
+
+
+def _drawn(entry: _Entry, scene: Callable[[Graph], Scene]) -> Item:
+    before, after = scene(entry.before), scene(entry.after)
+    area = neighbourhood(entry.topic, before, after)
     drawings = (draw(area, before, after), draw(area, after, before)) if area.nodes else None
-    names = subject.item.framework_names or before.framework.of(subject.numbers)
-    return replace(subject.item, framework_names=names, drawings=drawings)
+    names = entry.item.framework_names or before.framework.of(entry.topic.nodes)
+    return replace(entry.item, framework_names=names, drawings=drawings)
 
 
 def _cited(programs: Iterable[Program], relation: str, citation: str) -> Span:
@@ -181,10 +184,4 @@ def _excerpt(span: Span) -> Excerpt:
     while first > 1 and source.line(first - 1).lstrip().startswith("//"):
         first -= 1
     lines = map(source.line, range(first, source.locate(span.end - 1)[0] + 1))
-    return Excerpt(_short_path(source.path), span.line, first, dedent("\n".join(lines)))
-
-
-def _short_path(path: str) -> str:
-    """A shipped file goes by the name under which it is imported."""
-    file = Path(os.path.normpath(path))
-    return file.relative_to(RULES).as_posix() if file.is_relative_to(RULES) else str(file)
+    return Excerpt(source.name, span.line, first, dedent("\n".join(lines)))

@@ -16,6 +16,16 @@ ENOUGH = 6
 """Nodes that are mere context are added only up to this size."""
 
 
+class Topic(NamedTuple):
+    """What an item's columns and message say that it is about."""
+
+    nodes: Sequence[int]
+    """The subject first."""
+    slot: int | None
+    """An input of the subject."""
+    memory: int | None
+
+
 class Neighbourhood(NamedTuple):
     nodes: Sequence[int]
     """Those that either version lacks included."""
@@ -23,12 +33,12 @@ class Neighbourhood(NamedTuple):
     memory: int | None
 
 
-def neighbourhood(named: Sequence[int], slot: int | None, before: Scene, after: Scene) -> Neighbourhood:
-    """`named` are the item's nodes, the subject first. `slot` is the subject's input that it is about, if any."""
-    focus = [node for node in named if node in before.nodes or node in after.nodes][:MAX_FOCUS]
+def neighbourhood(topic: Topic, before: Scene, after: Scene) -> Neighbourhood:
+    slot = topic.slot
+    focus = [node for node in topic.nodes if node in before.nodes or node in after.nodes][:MAX_FOCUS]
     if not focus:
         return Neighbourhood((), (), None)
-    memory = _shared_memory(focus, slot, before)
+    memory = topic.memory if topic.memory in before.origin else _shared_memory(focus, slot, before)
     chosen = dict.fromkeys(chain(focus, _essential(focus, slot, memory, before, after)))
     for node in _context(focus[0], memory, before, after):
         if len(chosen) < ENOUGH:
