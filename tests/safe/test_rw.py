@@ -45,7 +45,8 @@ IN_THE_MODEL = {
         {"c_Identity": ["one"]},
     ),
     "a loop body is protected": (
-        FRESH + "w = While(x) { a = Data(); r = NetOutput(a) } { b = Data(); all = HcomAllReduce(b); r = NetOutput(all) }",
+        FRESH
+        + "w = While(x) { a = Data(); r = NetOutput(a) } { b = Data(); all = HcomAllReduce(b); r = NetOutput(all) }",
         {"b_Identity": ["all"]},
     ),
     "a reader in the other branch needs no copy": (
@@ -106,6 +107,7 @@ def test_copies_stand_only_where_soundness_needs_them(text, expected):
         f"keep = Identity(x); y = PartitionedCall(keep) {NEGATE}",
         f"y = PartitionedCall(x) {NEGATE}; keep = Identity(y); z = Neg(keep)",
         "s = Switch(x, d); go = Identity(s:1); keep = Identity(go); y = Const() after keep",
+        "s = Switch(d, d); go = Neg(s:1); keep = Identity(x) after go; y = Merge(keep, s:0); z = Neg(keep)",
         "keep = Identity(x); return keep",
     ],
 )
@@ -152,6 +154,16 @@ TENSORFLOW = {
         "{ b = Data(); c = Const(); set = AssignAddVariableOp(b, c); r = NetOutput(b) after set }",
         {},
     ),
+    "handles with one shared name are one variable": (
+        "h = VarHandleOp() with shared_name=w; g = VarHandleOp() with shared_name=w; d = Data()\n"
+        "old = ReadVariableOp(g); set = AssignVariableOp(h, d) after old; y = Neg(old)",
+        {"old": ["y"]},
+    ),
+    "a snapshot from before a loop outlasts the loop's writes": (
+        "v = Variable(); d = Data(); old = Identity(v); each = Enter(old); ref = RefEnter(v); start = Enter(d)\n"
+        "m = Merge(start, next); y = Add(m, each); set = Assign(ref, y); next = NextIteration(set)",
+        {"old": ["each"]},
+    ),
     "a handle is copied by reading it": ("h = VarHandleOp(); all = HcomAllReduce(h)", {"h_Identity": ["all"]}),
     "a value from outside a loop is needed by the next iteration": (
         FRESH + "start = Enter(d); each = Enter(x); m = Merge(start, next); all = HcomAllReduce(each) after m\n"
@@ -169,7 +181,12 @@ def test_handles_and_loops_of_tensorflow(text, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["i = Identity(_); y = Neg(i)", "all = HcomAllReduce(_)", "d = Data(); c = PartitionedCall(d) { r = NetOutput(_) }"]
+    "text",
+    [
+        "i = Identity(_); y = Neg(i)",
+        "all = HcomAllReduce(_)",
+        "d = Data(); c = PartitionedCall(d) { r = NetOutput(_) }",
+    ],
 )
 def test_an_input_that_must_be_connected_stops_the_pass(text):
     with pytest.raises(graphlaw.GraphlawError, match="is not connected"):

@@ -83,7 +83,9 @@ def closure(edges):
 
 def random_edges(seed, size):
     rng = random.Random(seed)
-    return {(rng.randrange(max(0, child - 6), child), child) for child in range(1, size) for _ in range(rng.randrange(3))}
+    return {
+        (rng.randrange(max(0, child - 6), child), child) for child in range(1, size) for _ in range(rng.randrange(3))
+    }
 
 
 def test_few_ancestors_are_exact():

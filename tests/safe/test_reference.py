@@ -1,0 +1,52 @@
+"""The safe policy on the reference cases, judged by the brute-force checker."""
+
+import json
+
+import pytest
+
+import graphlaw
+from support.oracle import violations
+from support.plain_graph import COPIES
+from support.shared import SHARED, cases, needs_shared, tool
+
+pytestmark = needs_shared
+
+GREEDY_COPIES, GREEDY_COPIES_WHERE_GE_IS_SOUND = 2217, 796
+
+
+@pytest.fixture(scope="module")
+def rewrites():
+    """Each well-formed rw case by name, before and after."""
+    graphs = {case["name"]: graphlaw.loads(case["input"]) for case in cases("seed/rw.jsonl.gz")}
+    return {
+        name: (graph, graphlaw.optimize(graph, passes=["rw"]).graph)
+        for name, graph in graphs.items()
+        if not name.startswith("malformed")
+    }
+
+
+def test_rw_is_sound_on_every_well_formed_case(rewrites):
+    assert len(rewrites) == 596
+    assert {name: found for name, pair in rewrites.items() if (found := violations(*pair))} == {}
+
+
+def test_rw_leaves_fewer_copies_than_a_greedy_search(rewrites):
+    ge_faults = json.loads((SHARED / "cases/seed/rw-soundness.json").read_text())
+    copies = {name: sum(after.types[n] in COPIES for n in after.nodes) for name, (_, after) in rewrites.items()}
+    assert sum(copies.values()) < GREEDY_COPIES
+    assert sum(count for name, count in copies.items() if not ge_faults[name]) < GREEDY_COPIES_WHERE_GE_IS_SOUND
+
+
+@pytest.mark.parametrize("case", cases("field/cases.jsonl"), ids=lambda case: case["name"])
+def test_a_reported_bug_does_not_occur(case):
+    assert tool("check_expect").evaluate(case["expect"], **outcome(case)) == []
+
+
+def outcome(case):
+    try:
+        graph = graphlaw.loads(case["input"])
+    except graphlaw.GraphlawError:
+        return {"failed": True}
+    if case["pass"] == "check":
+        return {"has_conflict": any(each.severity == "error" for each in graphlaw.check(graph))}
+    return {"output": graphlaw.dumps(graphlaw.optimize(graph).graph)}
