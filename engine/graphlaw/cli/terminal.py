@@ -13,8 +13,9 @@ from graphlaw.report.text import printable
 
 
 def show(lines: Iterable[str]) -> None:
+    """Writes UTF-8, since the locale's encoding may lack a character of a name or of a tree."""
     if text := "\n".join(map(printable, lines)):
-        click.echo(text)
+        click.echo(text.encode())
 
 
 def show_json(value: object) -> None:

@@ -29,7 +29,7 @@ def explanation_lines(account: Account) -> Iterator[str]:
     for i, reason in enumerate(account.reasons):
         if i:
             yield ""
-        if reason.phase:
+        if reason.phase and not (i and reason.phase == account.reasons[i - 1].phase):
             yield "On the rewritten graph:" if reason.phase == END else f"In phase {reason.phase}:"
         yield from trees.lines(reason)
     if any(map(_is_cut, account.reasons)):

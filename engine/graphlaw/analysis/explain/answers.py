@@ -9,7 +9,7 @@ from itertools import groupby
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.explain.failures import Failures, shared_out
-from graphlaw.analysis.explain.moments import moments_for
+from graphlaw.analysis.explain.moments import idle_phases, moments_for
 from graphlaw.analysis.explain.phrases import one_line, quoted
 from graphlaw.analysis.explain.proofs import EXAMPLES, Proofs, Told
 from graphlaw.analysis.explain.question import Question, compile_question
@@ -21,10 +21,10 @@ from graphlaw.errors import GraphlawError
 from graphlaw.language import program as p
 from graphlaw.language.syntax import Role
 
-MIN_DEPTH = 3
+MIN_DEPTH = 2
 MAX_DEPTH = 64
 """More is taken as this much, which Python's stack can hold."""
-PROOF_SIZE, FAILURE_SIZE = 40, 20
+PROOF_SIZE, FAILURE_SIZE = 40, 25
 """Without a depth, an explanation is unfolded as far as it stays within this many reasons."""
 
 Telling = Callable[[int], Iterator[Reason]]
@@ -36,8 +36,9 @@ def explain(timeline: Timeline, text: str, depth: int | None = None, at: str | N
     question = compile_question(text, timeline.analysis.policy)
     account = _account(timeline, question, moments_for(timeline, question, at), depth)
     notes = [*account.notes, *_unquoted_names(question, timeline.analysis)]
-    if timeline.refusal and any(reason.phase for reason in account.reasons):
-        notes.append(f"the passes stopped early: {timeline.refusal.splitlines()[0]}")
+    if not account.holds and not at and (idle := idle_phases(timeline, question.relations)):
+        cause = f"; the passes stopped early: {timeline.refusal.splitlines()[0]}" if timeline.refusal else ""
+        notes.append(f"these phases bear on it, but did not run: {', '.join(idle)}{cause}")
     return replace(account, notes=tuple(notes))
 
 

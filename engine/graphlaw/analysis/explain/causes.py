@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from graphlaw.analysis.explain.failures import Failures
 from graphlaw.analysis.explain.moments import moments_of
+from graphlaw.analysis.explain.phrases import one_line
 from graphlaw.analysis.explain.proofs import Proofs, Told
 from graphlaw.analysis.explain.reasons import Reason
 from graphlaw.analysis.explain.timeline import Moment, Scene, Timeline
@@ -66,10 +67,10 @@ def _counterpart(claim: Claim, other: Timeline) -> Moment:
 
 
 def _lacking_premise(fact: Fact, scene: Scene, counterpart: Scene, other: Timeline) -> Fact | None:
-    """Only where the other policy has the same rule: otherwise it is the rule that differs."""
+    """Only where the other policy has the same rule, wherever it stands: otherwise it is the rule that differs."""
     derivation = scene.prover.derivation(fact)
-    places = {_place(rule) for rule in counterpart.moment.program.rules[fact.relation]}
-    if not derivation or _place(derivation.solution.rule) not in places:
+    texts = {one_line(rule.span) for rule in counterpart.moment.program.rules[fact.relation]}
+    if not derivation or one_line(derivation.solution.rule.span) not in texts:
         return None
     for part in (derivation.solution, *derivation.context):
         for atom in (each for each in part.body if isinstance(each, p.Atom)):
@@ -77,10 +78,6 @@ def _lacking_premise(fact: Fact, scene: Scene, counterpart: Scene, other: Timeli
             if _is_comparable(premise, scene, other) and not counterpart.search.has(premise):
                 return premise
     return None
-
-
-def _place(rule: p.Rule) -> tuple[str, int, str]:
-    return rule.span.source.path, rule.span.start, rule.span.text
 
 
 def _is_comparable(fact: Fact, scene: Scene, other: Timeline) -> bool:

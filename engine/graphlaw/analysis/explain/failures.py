@@ -13,7 +13,7 @@ from graphlaw.analysis.explain.reasons import Reason
 from graphlaw.analysis.explain.timeline import Scene
 from graphlaw.datalog.proofs.refuter import Failure
 from graphlaw.datalog.proofs.search import Fact, Goal, Instance
-from graphlaw.datalog.proofs.written import helper_atom, veto_conditions
+from graphlaw.datalog.proofs.written import helper_atom, is_intermediate, veto_conditions
 from graphlaw.graph.hints import name_hint
 from graphlaw.language import program as p
 from graphlaw.language.decisions import row_number
@@ -78,10 +78,11 @@ class Failures:
             yield Reason("", holds=False, source=span.citation, rule=rule, children=tuple(stops.values()))
 
     def _instead(self, goal: Goal) -> Iterator[Reason]:
-        if self._scene.relations[goal.relation].role is Role.ACTION:
+        relation = self._scene.relations[goal.relation]
+        if relation.role is Role.ACTION:
             return
         facts, total = self._scene.refuter.nearest(goal, EXAMPLES)
-        if total > EXAMPLES and None not in goal.row:
+        if total > 1 and None not in goal.row and not any(column.type.is_opaque for column in relation.columns):
             facts = self._misspelt(goal)
             total = len(facts)
         for fact in facts:
@@ -91,7 +92,7 @@ class Failures:
             yield Reason(f"and {total - len(facts):,} more")
 
     def _misspelt(self, goal: Goal) -> list[Fact]:
-        """Of a long list, only an entry that is nearly the one wanted is of interest."""
+        """Of a list of constants, only an entry that is nearly the one wanted is of interest."""
         facts = {self._phrases.fact(each): each for each in self._scene.refuter.nearest(goal, MAX_COMPARED)[0]}
         wanted = self._phrases.fact(goal)
         cutoff = 1 - TYPOS / len(wanted)
@@ -99,14 +100,35 @@ class Failures:
 
     def _condition(self, failure: Failure, depth: int) -> Reason:
         literal, reached = failure.condition.literal, failure.reached
-        if isinstance(literal, p.Atom):
-            return self._atom(literal, failure, depth)
-        if isinstance(literal, p.Negation):
-            return self._negation(literal, reached, depth)
-        note = self._phrases.values(literal, reached)
-        if isinstance(literal, p.Aggregation) and not self._search.holds(reached.of(literal.body)):
-            note = "nothing to take it of"
-        return Reason(self._phrases.condition(literal, reached), holds=False, note=note)
+        match literal:
+            case p.Atom():
+                return self._atom(literal, failure, depth)
+            case p.Negation():
+                return self._negation(literal, reached, depth)
+            case p.Aggregation():
+                return self._aggregate(literal, reached, depth)
+            case p.Compare(left=p.Var(name)) if is_intermediate(literal):
+                return self._expression(literal, name, reached)
+        return Reason(self._phrases.condition(literal, reached), False, self._phrases.values(literal, reached))
+
+    def _expression(self, naming: p.Compare, name: str, reached: Instance) -> Reason:
+        """One that stands in an atom, where it has no value or another than the atom needs."""
+        text = one_line(naming.span)
+        note = self._phrases.bindings(p.variables_in([naming.right]), reached)
+        if name not in reached.bindings:
+            return Reason(text, holds=False, note=", and ".join(filter(None, ("it has no value", note))))
+        wanted = self._phrases.value(reached.bindings[name], reached.rule.types[name])
+        return Reason(f"{text} = {wanted}", holds=False, note=note)
+
+    def _aggregate(self, aggregation: p.Aggregation, reached: Instance, depth: int) -> Reason:
+        """It has no solutions, or else another result or witness than the one wanted."""
+        free = reached.only(aggregation.outer).of((aggregation,))
+        reason = Reason(self._phrases.condition(aggregation, free), holds=False)
+        if not self._search.holds(free):
+            return replace(reason, note="there is nothing to take it of")
+        wanted = self._phrases.bindings((aggregation.result, *aggregation.witnesses), reached)
+        [actual] = self._proofs.premises(self._search.complete(free), max(depth, 1))
+        return replace(reason, note=f"it would need: {wanted}", children=(replace(actual, note="holds instead"),))
 
     def _atom(self, atom: p.Atom, failure: Failure, depth: int) -> Reason:
         reason = Reason(self._phrases.condition(atom, failure.reached), holds=False)
@@ -115,7 +137,9 @@ class Failures:
         goals = self._goals(failure)
         if len(goals) == 1:
             return replace(self.absent(goals[0], depth), text=reason.text)
-        if goals and depth <= 0:
+        if not any(map(self._scene.refuter.failures, goals)):
+            return replace(reason, children=tuple(dict.fromkeys(row for each in goals for row in self._instead(each))))
+        if depth <= 0:
             return replace(reason, omitted="depth")
         return replace(reason, children=tuple(self.absent(goal, depth - 1) for goal in goals))
 

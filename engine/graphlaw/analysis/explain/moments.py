@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from graphlaw.analysis.explain.failures import unknown_label
 from graphlaw.analysis.explain.question import Question
@@ -17,7 +17,7 @@ def moments_for(timeline: Timeline, question: Question, at: str | None) -> Itera
     """Leaves out those that lack a node of the question. One that a pass adds is taken where it last exists."""
     lacking: list[Moment] = []
     found = False
-    for moment in timeline.at(at) if at else moments_of(timeline, {atom.relation for atom in question.atoms}):
+    for moment in timeline.at(at) if at else moments_of(timeline, question.relations):
         if _missing_label(timeline.scene(moment), question):
             lacking.append(moment)
         else:
@@ -39,20 +39,29 @@ def moments_of(timeline: Timeline, relations: Collection[str]) -> Iterator[Momen
     Lazy, so that no pass runs for what holds on the input.
     """
     program = timeline.start.program
-    phases = (phase.program for each in timeline.analysis.policy.passes.values() for phase in each.phases)
-    bearing = {each for each in phases if _bears_on(each, relations)}
+    bearing = _bearing(timeline, relations)
     needs_phase = bool(bearing) and (
         any(program.relations[name].role is Role.ACTION for name in program.read_by(relations))
         or any(_has_no_rules(program, name) for name in relations)
     )
     if not needs_phase:
         yield timeline.start
-    ran = [moment for moment in timeline.phases if moment.program in bearing] if bearing else []
+    ran = [moment for moment in timeline.phases if moment.name in bearing] if bearing else []
     yield from [timeline.start] if needs_phase and not ran else ran
 
 
-def _bears_on(phase: p.Program, relations: Iterable[str]) -> bool:
-    return any(rule.in_phase for name in phase.read_by(relations) for rule in phase.rules[name])
+def idle_phases(timeline: Timeline, relations: Collection[str]) -> list[str]:
+    """Those that bear on the relations, and did not run."""
+    return [name for name in _bearing(timeline, relations) if all(each.name != name for each in timeline.phases)]
+
+
+def _bearing(timeline: Timeline, relations: Collection[str]) -> list[str]:
+    """The phases that have rules of their own for those relations, or for what those depend on."""
+    return [
+        name
+        for name, program in timeline.programs.items()
+        if any(rule.in_phase for read in program.read_by(relations) for rule in program.rules[read])
+    ]
 
 
 def _has_no_rules(program: p.Program, name: str) -> bool:

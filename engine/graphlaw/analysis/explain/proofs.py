@@ -19,7 +19,8 @@ from graphlaw.language.decisions import row_number
 from graphlaw.language.syntax import Role
 
 EXAMPLES = 3
-LONG_RECURSION = 4
+LONG_RECURSION = 8
+"""The middle of a longer one is skipped, unless the depth allows all of it."""
 PATH_TEST = "precedes"
 
 Told = set[tuple[Moment, Fact | Goal]]
@@ -80,7 +81,7 @@ class Proofs:
 
     def _steps(self, fact: Fact, derivation: Derivation, depth: int) -> Iterator[Reason]:
         descent = self.scene.prover.descent(fact)
-        far = descent[1] if len(descent) > LONG_RECURSION + 1 else None
+        far = descent[1] if len(descent) > max(LONG_RECURSION, depth + 1) else None
         parts = (derivation.solution, *derivation.context)
         yield from dict.fromkeys(reason for part in parts for reason in self.premises(part, depth, far))
         for row in derivation.passed_over:
@@ -123,7 +124,7 @@ class Proofs:
         result = solution.bindings[aggregation.result.name]
         value = phrases.value(result, solution.rule.types[aggregation.result.name])
         inner = solution.of(aggregation.body)
-        outside = Instance(inner.rule, inner.body, {each.name: inner.bindings[each.name] for each in aggregation.outer})
+        outside = solution.only(aggregation.outer)
         text = f"{phrases.condition(aggregation, outside)} = {value}"
         reason = Reason(text, note=phrases.values(aggregation, outside))
         if depth <= 0:

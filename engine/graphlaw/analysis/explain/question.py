@@ -31,17 +31,20 @@ class Question(NamedTuple):
         return first if self.is_simple and isinstance(first, p.Atom) else None
 
     @property
-    def atoms(self) -> Iterator[p.Atom]:
-        return (atom for each in self.alternatives for atom, _ in p.walk(each.body) if isinstance(atom, p.Atom))
+    def relations(self) -> set[str]:
+        return {atom.relation for atom in self._atoms()}
 
     @property
     def labels(self) -> Iterator[tuple[str, p.Const]]:
         """Each string that stands for a node or a graph, with the relation that it is looked up in."""
         literals = [literal for each in self.alternatives for literal, _ in p.walk(each.body)]
         sets = {each.variable.name: each.options for each in literals if isinstance(each, p.OneOf)}
-        for atom in filter(is_lookup, self.atoms):
+        for atom in filter(is_lookup, self._atoms()):
             label = atom.arguments[1]
             yield from ((atom.relation, each) for each in (sets[label.name] if isinstance(label, p.Var) else [label]))
+
+    def _atoms(self) -> Iterator[p.Atom]:
+        return (atom for each in self.alternatives for atom, _ in p.walk(each.body) if isinstance(atom, p.Atom))
 
     def _written(self) -> list[p.Literal]:
         literals = (each.literal for alternative in self.alternatives for each in conditions(alternative.body))

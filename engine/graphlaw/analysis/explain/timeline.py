@@ -58,6 +58,12 @@ class Timeline:
     def __init__(self, analysis: Analysis, passes: Iterable[str] | None = None) -> None:
         self.analysis = analysis
         self.start = Moment(analysis.graph, analysis.database.program)
+        self.programs = {
+            f"{each.name}.{phase.name}": phase.program
+            for each in analysis.policy.passes.values()
+            for phase in each.phases
+        }
+        """Of every phase, whether it runs or not."""
         self._passes = None if passes is None else [each.name for each in choose_passes(analysis.policy, passes)]
         self.scene = lru_cache(SCENES_KEPT)(self._scene)
         self._of = lru_cache(SCENES_KEPT)(analysis.of)
@@ -88,8 +94,7 @@ class Timeline:
 
     def at(self, name: str) -> list[Moment]:
         """Each run of a phase, or the end."""
-        passes = self.analysis.policy.passes.values()
-        known = [*(f"{each.name}.{phase.name}" for each in passes for phase in each.phases), END]
+        known = [*self.programs, END]
         if name not in known:
             hint = did_you_mean(name, known) or f"; it has {', '.join(known)}"
             raise GraphlawError(f"the policy has no phase '{name}'{hint}")

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from graphlaw.datalog.proofs.search import Fact, Goal, Instance, Search
 from graphlaw.datalog.proofs.written import Condition, conditions, helper_atom, in_reading_order, lookups_for
 from graphlaw.language import program as p
 from graphlaw.language.decisions import domain_of, row_number
+from graphlaw.language.syntax import Role
 
 
 class Failure(NamedTuple):
@@ -26,12 +28,14 @@ class Refuter:
 
     def failure(self, instance: Instance) -> Failure | None:
         """None if the instance holds."""
-        passed = tuple(lookups_for(instance.rule.head, instance.body))
+        cells = (each for each in instance.body if self._is_settled_cell(each, instance))
+        passed = (*lookups_for(instance.rule.head, instance.body), *islice(cells, 1))
         given = (*instance.bindings, *instance.unbound(passed))
         for condition in in_reading_order(instance.body, given, instance.rule.types):
-            if not self._search.holds(instance.of(passed + condition.body)):
+            longer = tuple(dict.fromkeys(passed + condition.body))
+            if not self._search.holds(instance.of(longer)):
                 return Failure(self._search.complete(instance.of(passed)), condition, instance.rule)
-            passed += condition.body
+            passed = longer
         return None
 
     def failures(self, goal: Goal) -> list[Failure]:
@@ -50,10 +54,15 @@ class Refuter:
         return found
 
     def nearest(self, goal: Goal, limit: int) -> tuple[list[Fact], int]:
-        """Rows that differ from the goal in one column, the last that gives any. They are about the same nodes."""
-        columns = self._search.program.relations[goal.relation].columns
-        for i in reversed(range(len(columns))):
-            if goal.row[i] is None or columns[i].type.is_opaque or i == self._search.key_position(goal.relation):
+        """Rows that differ from the goal in one column, the last that gives any.
+
+        They have the same opaque values, except in the last column of a computed relation, which is its result.
+        """
+        relation = self._search.program.relations[goal.relation]
+        for i, column in reversed(list(enumerate(relation.columns))):
+            is_result = relation.algorithm and 0 < i == len(goal.row) - 1
+            is_fixed = (column.type.is_opaque and not is_result) or i == self._search.key_position(goal.relation)
+            if goal.row[i] is None or is_fixed:
                 continue
             facts, total = self._search.facts(Goal(goal.relation, (*goal.row[:i], None, *goal.row[i + 1 :])), limit)
             if total:
@@ -66,6 +75,14 @@ class Refuter:
         if any(isinstance(each, p.Atom) and each.arguments for each, _ in conditions(reached.body)):
             return True
         return isinstance(literal, p.Atom) and self.nearest(self._search.goal(literal, reached.bindings), 0)[1] > 0
+
+    def _is_settled_cell(self, literal: p.Literal, instance: Instance) -> bool:
+        """If only one cell of a table gives the value asked for, the other conditions are held to its keys."""
+        if not isinstance(literal, p.Atom) or self._search.program.relations[literal.relation].role is not Role.TABLE:
+            return False
+        cell = instance.of((literal,))
+        has_set = any(lookups_for(literal, instance.body))
+        return not has_set and self._search.solutions(cell, cell.unbound(cell.body)).size == 1
 
     def _of_decision(self, instance: Instance, row: Goal) -> list[Failure]:
         if not self._search.has(row):

@@ -44,6 +44,9 @@ class Instance(NamedTuple):
     def given(self, names: Iterable[str], row: Row) -> Instance:
         return Instance(self.rule, self.body, {**self.bindings, **dict(zip(names, row, strict=True))})
 
+    def only(self, variables: Iterable[p.Var]) -> Instance:
+        return Instance(self.rule, self.body, {each.name: self.bindings[each.name] for each in variables})
+
     def unbound(self, literals: Iterable[p.Literal]) -> tuple[str, ...]:
         names = (variable.name for literal in literals for variable in p.variables_of(literal))
         return tuple(name for name in dict.fromkeys(names) if name not in self.bindings)
