@@ -18,6 +18,7 @@ from graphlaw.datalog.profile import Profile
 from graphlaw.datalog.table import UNIT, Selection, Table
 from graphlaw.datalog.thrift import Thrift
 from graphlaw.datalog.values import Values
+from graphlaw.datalog.variants import differences
 from graphlaw.datalog.world import World
 from graphlaw.language import program as p
 from graphlaw.language.source import RuleError, Span
@@ -40,7 +41,7 @@ class Database(ABC):
         self.settings = settings
         self.values: Values = parent.values if parent else Values(world.symbols)
         self._parent = parent
-        self._own = _differences(program, parent.program) if parent else program.relations.keys()
+        self._own = differences(program, parent.program) if parent else program.relations.keys()
         self._tables: dict[str, Table] = {}
         self._inputs: dict[tuple[str, frozenset[str] | None], Table] = parent._inputs if parent else {}
         self._thrift: Thrift = parent._thrift if parent else Thrift()
@@ -267,21 +268,3 @@ def _delta_task(rule: p.Rule, atom: p.Atom) -> tuple[Reading, Task]:
     elsewhere = {variable.name for literal in (rule.head, *rest) for variable in p.variables_of(literal)}
     reading = read(atom, (), elsewhere.__contains__)
     return reading, head_task(rest, reading.variables, rule.head.arguments)
-
-
-@lru_cache(maxsize=256)
-def _differences(program: p.Program, base: p.Program) -> frozenset[str]:
-    """The relations that may have other rows under `program` than under `base`."""
-
-    def written(source: p.Program, name: str) -> list[tuple[str, int, str]]:
-        spans = (each.span for rule in source.rules[name] for each in (rule, *rule.body[-1:]))
-        return [(span.source.path, span.start, span.text) for span in spans]
-
-    different: set[str] = set()
-    for name, stratum in program.strata.items():
-        same = name in base.rules and (
-            program.rules[name] == base.rules[name] or written(program, name) == written(base, name)
-        )
-        if not same or not different.isdisjoint(program.needs[name]):
-            different.update(stratum)
-    return frozenset(different)

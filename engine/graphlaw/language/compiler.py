@@ -8,6 +8,7 @@ from pathlib import Path
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
 from graphlaw.language.declarations import Scope, declare
+from graphlaw.language.hiding import hide_shipped_helpers
 from graphlaw.language.imports import read_files
 from graphlaw.language.inference import Inference
 from graphlaw.language.lowering import Lowering
@@ -31,6 +32,7 @@ def compile_policy(roots: Sequence[Source]) -> Policy:
 def examine(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mapping[Path, str]) -> Policy:
     """Compiles as far as it can. If it reports an error, the result is good for looking up names, but not to run."""
     files = read_files(roots, diagnostics, unsaved)
+    hide_shipped_helpers(files, diagnostics)
     statements = list(files.statements())
     declarations = [each for each in phase_statements(files) if isinstance(each, s.Declaration)]
     scope = declare([*statements, *declarations], diagnostics)

@@ -40,10 +40,14 @@ class Source:
         return cls(str(path), text)
 
     @cached_property
+    def is_shipped(self) -> bool:
+        return PurePath(normpath(self.path)).is_relative_to(RULES)
+
+    @cached_property
     def name(self) -> str:
         """A shipped file goes by the name that imports it, since several are called rw.dl."""
         path = PurePath(normpath(self.path))
-        return path.relative_to(RULES).as_posix() if path.is_relative_to(RULES) else path.name
+        return path.relative_to(RULES).as_posix() if self.is_shipped else path.name
 
     @cached_property
     def line_starts(self) -> list[int]:

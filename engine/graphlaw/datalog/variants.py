@@ -1,0 +1,29 @@
+"""Tells which relations two variants of a program can share."""
+
+from functools import lru_cache
+
+from graphlaw.language.program import Program
+
+
+@lru_cache(maxsize=256)
+def differences(program: Program, base: Program) -> frozenset[str]:
+    """The relations that may have other rows under `program` than under `base`."""
+    different: set[str] = set()
+    for name, stratum in program.strata.items():
+        if not _defined_alike(name, program, base) or not different.isdisjoint(program.needs[name]):
+            different.update(stratum)
+    return frozenset(different)
+
+
+def _defined_alike(name: str, program: Program, base: Program) -> bool:
+    if name not in base.rules or program.needs[name] != base.needs[name]:
+        return False
+    if program.relations[name] is base.relations[name] and program.rules[name] == base.rules[name]:
+        return True
+    return _as_written(name, program) == _as_written(name, base)
+
+
+def _as_written(name: str, program: Program) -> list[tuple[str, int, str]]:
+    """The declaration, and each rule with its conditions, which include any vetoes."""
+    parts = (program.relations[name], *(part for rule in program.rules[name] for part in (rule, *rule.body)))
+    return [(part.span.source.path, part.span.start, part.span.text) for part in parts]
