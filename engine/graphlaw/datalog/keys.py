@@ -61,7 +61,7 @@ class Packing:
         for low, radix, values, prefixes in reversed(self.digits):
             rest = keys // radix
             keys -= rest * radix
-            column = keys.astype(_key_type(abs(low) + radix), copy=False)
+            column: Column = keys.astype(_key_type(abs(low) + radix), copy=False)
             column += low
             columns.append(column if values is None else values[column])
             keys = rest if prefixes is None else prefixes[rest]

@@ -15,7 +15,7 @@ from graphlaw.datalog.keys import Mask, narrow
 from graphlaw.datalog.symbols import Column, Row, Symbols
 from graphlaw.datalog.table import Table
 from graphlaw.language import program as p
-from graphlaw.language.functions import FUNCTIONS
+from graphlaw.language.functions import FUNCTIONS, ON_TEXT
 
 Layout = Mapping[str, int]
 """Where each variable stands in a row."""
@@ -166,6 +166,8 @@ class Values:
         texts = self.symbols.texts
         on_text: Mapping[str, Callable[..., int | None]] = {
             "cat": lambda *parts: self._new_text("".join([texts[part] for part in parts])),
+            ON_TEXT["min"]: partial(min, key=texts.__getitem__),
+            ON_TEXT["max"]: partial(max, key=texts.__getitem__),
             "strlen": lambda text: len(texts[text]),
             "substr": self._substring,
             "to_string": lambda number: self._new_text(str(number)),

@@ -10,12 +10,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from graphlaw.caches import cache_file
 from graphlaw.errors import GraphlawError
 from graphlaw.files import replacing
 from graphlaw.language.policy import Policy
-from graphlaw.language.shipped import GRAMMAR, RULES, policy_path
+from graphlaw.language.shipped import GRAMMAR, policy_path
 from graphlaw.language.source import Source
 
 PolicyName = str | os.PathLike[str]
@@ -28,16 +27,15 @@ def load_policy(*names: PolicyName) -> Policy:
 
 def load_roots(roots: Sequence[Source]) -> Policy:
     """A root need not be a file, but then the policy is compiled each time."""
-    slot = _slot(tuple((str(Path(root.path).absolute()), root.path, root.text) for root in roots))
+    places = tuple((str(Path(root.path).absolute()), root.path) for root in roots)
+    slot = _slot(places, tuple(root.text for root in roots))
     if not slot or not _is_current(slot[0]):
-        slot[:] = [
-            _from_disk(roots) if all(Path(root.path).is_relative_to(RULES) for root in roots) else _compile(roots)
-        ]
+        slot[:] = [_from_disk(roots, hashlib.sha256(ascii(places).encode()).hexdigest()[:32])]
     return slot[0]
 
 
 @lru_cache(maxsize=16)
-def _slot(_key: object) -> list[Policy]:
+def _slot(*_key: object) -> list[Policy]:
     """Where this process keeps the policy of those roots."""
     return []
 
@@ -50,26 +48,19 @@ def _is_current(policy: Policy) -> bool:
     return unchanged and not any(Path(path).is_file() for path in policy.absent)
 
 
-def _compile(roots: Sequence[Source]) -> Policy:
-    from graphlaw.language.compiler import compile_policy
-
-    return compile_policy(roots)
-
-
-def _from_disk(roots: Sequence[Source]) -> Policy:
-    """The file is named after the roots, and holds the version of the compiler that wrote it."""
-    name = hashlib.sha256("\n".join(root.path for root in roots).encode()).hexdigest()[:32]
-    path = user_cache_path("graphlaw") / f"{name}.pickle"
+def _from_disk(roots: Sequence[Source], name: str) -> Policy:
+    """The file starts with the version of the compiler that wrote it."""
+    path = cache_file(f"{name}.pickle")
     code = [GRAMMAR, *sorted(Path(__file__).parent.glob("*.py"))]
     version = hashlib.sha256(b"".join(file.read_bytes() for file in code)).digest()
     with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), path.open("rb") as file:
         if file.read(len(version)) == version:
             stored: Policy = pickle.load(file)
-            if _is_current(stored):
+            if [root.text for root in stored.roots] == [root.text for root in roots] and _is_current(stored):
                 return stored
-    policy = _compile(roots)
-    with contextlib.suppress(OSError, GraphlawError):
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with replacing(path) as draft:
-            draft.write_bytes(version + pickle.dumps(policy))
+    from graphlaw.language.compiler import compile_policy
+
+    policy = compile_policy(roots)
+    with contextlib.suppress(GraphlawError, RecursionError), replacing(path) as draft:
+        draft.write_bytes(version + pickle.dumps(policy))
     return policy

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
 from lark.lark import PostLex
 
+from graphlaw.caches import cache_file
 from graphlaw.errors import did_you_mean
 from graphlaw.graph.schema import DataType
 
@@ -133,7 +134,9 @@ def _describe(parser: Lark, terminal: str) -> str:
 @cache
 def _parser() -> Lark:
     grammar = (files("graphlaw.grammar") / "notation.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", postlex=_LineJoiner(), transformer=_ToValues())
+    return Lark(
+        grammar, parser="lalr", postlex=_LineJoiner(), transformer=_ToValues(), cache=str(cache_file("notation.lark"))
+    )
 
 
 class _LineJoiner(PostLex):
