@@ -60,7 +60,7 @@ cost("b", 2) holds  [test.dl:13]
 cost("c", 3) does not hold
 ├─ cost("c", 10)  (holds instead)  [test.dl:13]
 └─ [test.dl:13] cost(n, 2 * each) :- size(n, size), price(size, each).
-   └─ 2 * each = 3 fails  (each is 5, where size is Large)
+   └─ 2 * each = 3 fails  (each is 5; where size is Large)
 """,
     'size("c", Small)': """
 size("c", Small) does not hold
@@ -98,6 +98,12 @@ late("x", "e") holds  [test.dl:18]
 ├─ node("x", "Data")
 ├─ node("e", "Abs")
 └─ precedes("x", "e")  (x -> c -> e)
+""",
+    'precedes("e", "x")': """
+precedes("e", "x") does not hold  (it is the other way round: x -> c -> e)
+""",
+    'precedes("e", "a")': """
+precedes("e", "a") does not hold  (neither waits for the other)
 """,
     'late("x", "c")': """
 late("x", "c") does not hold
@@ -159,8 +165,15 @@ named("e") does not hold
 """,
     'leaf(n), node(n, "Conv")': """
 leaf(n), node(n, "Conv") does not hold
-└─ node("a", "Conv") fails
+└─ node("a", "Conv") fails  (the first of 4 cases, which all fail)
    └─ node("a", "Relu")  (holds instead)
+""",
+    'node("a", type), type != {"Relu", "Abs"}': """
+node("a", type), type != {"Relu", "Abs"} does not hold
+└─ type != {"Relu", "Abs"} fails  (type is "Relu")
+""",
+    'known("Conv")': """
+known("Conv") does not hold  (no rule or fact gives it)  [test.dl:29]
 """,
 }
 
@@ -244,6 +257,12 @@ def test_rows_added_to_a_decision_list_come_first_and_keep_its_cases():
     [reason] = explain(timeline(rules), 'op("x", _)').reasons
     assert reason.rule == '.decide op(n), row 1: "Odd" if name(n, "x").'
     assert [each.text for each in reason.children] == ['name("x", "x")', 'node("x", "Data")']
+
+
+def test_a_long_path_is_shown_by_its_two_ends():
+    chain = timeline("", "n0 = Data(); " + "; ".join(f"n{i + 1} = Relu(n{i})" for i in range(20)))
+    [reason] = explain(chain, 'precedes("n0", "n20")').reasons
+    assert reason.note == "n0 -> n1 -> n2 -> n3 -> (13 more) -> n17 -> n18 -> n19 -> n20"
 
 
 COUNTING = """

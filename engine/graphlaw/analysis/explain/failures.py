@@ -8,12 +8,12 @@ from difflib import get_close_matches
 from itertools import groupby
 
 from graphlaw.analysis.explain.phrases import one_line, quoted
-from graphlaw.analysis.explain.proofs import EXAMPLES, Proofs
+from graphlaw.analysis.explain.proofs import EXAMPLES, PATH_TEST, Proofs
 from graphlaw.analysis.explain.reasons import Reason
 from graphlaw.analysis.explain.timeline import Scene
 from graphlaw.datalog.proofs.refuter import Failure
 from graphlaw.datalog.proofs.search import Fact, Goal, Instance
-from graphlaw.datalog.proofs.written import helper_atom, is_intermediate, veto_conditions
+from graphlaw.datalog.proofs.written import excludes_set, helper_atom, is_intermediate, veto_conditions
 from graphlaw.graph.hints import name_hint
 from graphlaw.language import program as p
 from graphlaw.language.decisions import row_number
@@ -21,7 +21,7 @@ from graphlaw.language.syntax import Role
 
 MAX_OPTIONS = 4
 MAX_COMPARED = 1000
-TYPOS = 2
+LIKENESS = 0.8
 DETOUR = 2
 """A side issue is unfolded this many levels less: a rule that came nowhere near, or the proof of what is negated."""
 
@@ -46,7 +46,8 @@ class Failures:
         values = self._phrases.bindings(
             (each for each in variables if each.written and each.name not in shown), reached
         )
-        return replace(reason, note=", ".join(filter(None, (reason.note, values and f"where {values}"))))
+        others = f"the first of {failure.cases:,} cases, which all fail" if failure.cases > 1 else ""
+        return replace(reason, note="; ".join(filter(None, (reason.note, values and f"where {values}", others))))
 
     def leads_close(self, failure: Failure) -> bool:
         """Whether some rule for the failed atom nearly fired."""
@@ -82,7 +83,8 @@ class Failures:
         if relation.role is Role.ACTION:
             return
         facts, total = self._scene.refuter.nearest(goal, EXAMPLES)
-        if total > 1 and None not in goal.row and not any(column.type.is_opaque for column in relation.columns):
+        given = (column for column, code in zip(relation.columns, goal.row, strict=True) if code is not None)
+        if total > 1 and not any(column.type.is_opaque for column in given):
             facts = self._misspelt(goal)
             total = len(facts)
         for fact in facts:
@@ -92,21 +94,28 @@ class Failures:
             yield Reason(f"and {total - len(facts):,} more")
 
     def _misspelt(self, goal: Goal) -> list[Fact]:
-        """Of a list of constants, only an entry that is nearly the one wanted is of interest."""
-        facts = {self._phrases.fact(each): each for each in self._scene.refuter.nearest(goal, MAX_COMPARED)[0]}
-        wanted = self._phrases.fact(goal)
-        cutoff = 1 - TYPOS / len(wanted)
-        return [facts[text] for text in get_close_matches(wanted, facts, 1, max(cutoff, 0))]
+        """Among rows that are about none of the goal's nodes, only one with nearly the same text is of interest."""
+        texts, columns = self._scene.analysis.world.symbols.texts, self._scene.relations[goal.relation].columns
+        wanted, by_text = "", {}
+        for fact in self._scene.refuter.nearest(goal, MAX_COMPARED)[0]:
+            for column, asked, code in zip(columns, goal.row, fact.row, strict=True):
+                if asked is not None and asked != code and column.type.base == "symbol":
+                    wanted, by_text[texts[code].lower()] = texts[asked].lower(), fact
+        return [by_text[text] for text in get_close_matches(wanted, by_text, 1, LIKENESS)]
 
     def _condition(self, failure: Failure, depth: int) -> Reason:
         literal, reached = failure.condition.literal, failure.reached
         match literal:
             case p.Atom():
                 return self._atom(literal, failure, depth)
-            case p.Negation():
+            case p.Negation() if not excludes_set(literal):
                 return self._negation(literal, reached, depth)
             case p.Aggregation():
                 return self._aggregate(literal, reached, depth)
+            case p.Builtin() if literal.relation == PATH_TEST:
+                back = self._phrases.path(*reversed(self._search.fact(literal, reached.bindings).row))
+                note = f"it is the other way round: {back}" if back else "neither waits for the other"
+                return Reason(self._phrases.condition(literal, reached), holds=False, note=note)
             case p.Compare(left=p.Var(name)) if is_intermediate(literal):
                 return self._expression(literal, name, reached)
         return Reason(self._phrases.condition(literal, reached), False, self._phrases.values(literal, reached))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.datalog.proofs.search import Fact, Goal, Instance
-from graphlaw.datalog.proofs.written import conditions, is_intermediate
+from graphlaw.datalog.proofs.written import conditions, excludes_set, is_intermediate
 from graphlaw.language import program as p
 from graphlaw.language.decisions import domain_of, row_number
 from graphlaw.language.source import Span
@@ -16,7 +16,8 @@ from graphlaw.language.types import Type
 
 ESCAPES = str.maketrans({"\n": r"\n", "\t": r"\t", "\r": r"\r", '"': r"\"", "\\": "\\\\"})
 STRING_OR_GAP = re.compile(r'("(?:[^"\\\n]|\\.)*")|(?:\s|//[^\n]*|/\*[\s\S]*?\*/)+')
-MAX_LISTED = 8
+PATH_END = 4
+"""The nodes shown at each end of a long path."""
 
 
 def quoted(text: str) -> str:
@@ -27,16 +28,9 @@ def one_line(span: Span) -> str:
     return STRING_OR_GAP.sub(lambda match: match[1] or " ", span.text)
 
 
-def shortened(items: list[str], separator: str) -> str:
-    """Keeps both ends of a long list."""
-    if len(items) > MAX_LISTED + 1:
-        half = MAX_LISTED // 2
-        items = [*items[:half], f"({len(items) - MAX_LISTED:,} more)", *items[-half:]]
-    return separator.join(items)
-
-
 class Phrases:
     def __init__(self, analysis: Analysis) -> None:
+        self._world = analysis.world
         self._naming = analysis.naming
         self._constructed = analysis.world.symbols.constructed
         self._relations = analysis.database.program.relations
@@ -62,7 +56,7 @@ class Phrases:
             case p.Atom() | p.Builtin():
                 pairs = zip(literal.arguments, self._relations[literal.relation].columns, strict=True)
                 return self._call(literal.relation, (self._term(term, each.type, instance) for term, each in pairs))
-            case p.Negation():
+            case p.Negation() if not excludes_set(literal):
                 return f"!{self._group(literal.body, instance, '()')}"
             case p.Aggregation():
                 target = f" {one_line(literal.target.span)}" if literal.target else ""
@@ -96,6 +90,13 @@ class Phrases:
             if any(_lies_in(literal.span, cases.span) for literal in rule.body):
                 return f"{head} for {one_line(cases.span)}; row {number}: {one_line(rule.span)}"
         return f"{head}, row {number}: {one_line(rule.span)}"
+
+    def path(self, a: int, b: int) -> str:
+        """A shortest one, or nothing unless a precedes b."""
+        names = list(map(self._naming.node, self._world.order.path(a, b)))
+        if len(names) > 2 * PATH_END + 1:
+            names[PATH_END:-PATH_END] = [f"({len(names) - 2 * PATH_END:,} more)"]
+        return " -> ".join(names)
 
     def _term(self, term: p.Term, type_: Type, instance: Instance) -> str:
         if isinstance(term, p.Var) and term.name in instance.bindings:

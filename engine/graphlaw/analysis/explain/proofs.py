@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from graphlaw.analysis.explain.origins import origin
-from graphlaw.analysis.explain.phrases import one_line, shortened
+from graphlaw.analysis.explain.phrases import one_line
 from graphlaw.analysis.explain.reasons import Reason
 from graphlaw.analysis.explain.timeline import Moment, Scene, Timeline
 from graphlaw.analysis.naming import bind
@@ -144,8 +144,7 @@ class Proofs:
             return Reason(f"not stopped by {one_line(literal.span)}", source=literal.span.citation)
         note = phrases.values(literal, solution)
         if isinstance(literal, p.Builtin) and literal.relation == PATH_TEST:
-            path = self.scene.analysis.world.order.path(*self.scene.search.fact(literal, solution.bindings).row)
-            note = shortened(list(map(self.scene.analysis.naming.node, path)), " -> ")
+            note = phrases.path(*self.scene.search.fact(literal, solution.bindings).row)
         return Reason(phrases.condition(literal, solution), note=note)
 
 

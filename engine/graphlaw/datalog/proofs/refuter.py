@@ -20,6 +20,8 @@ class Failure(NamedTuple):
     """The next, which holds for none of their solutions."""
     written: p.Rule
     """The rule to cite. For a decision that is its row, even if an earlier row or a veto stops it."""
+    cases: int
+    """With how many different values the condition was tried."""
 
 
 class Refuter:
@@ -34,7 +36,10 @@ class Refuter:
         for condition in in_reading_order(instance.body, given, instance.rule.types):
             longer = tuple(dict.fromkeys(passed + condition.body))
             if not self._search.holds(instance.of(longer)):
-                return Failure(self._search.complete(instance.of(passed)), condition, instance.rule)
+                reached = instance.of(passed)
+                names = set(reached.unbound(passed)).intersection(reached.unbound([condition.literal]))
+                cases = self._search.solutions(reached, tuple(sorted(names))).size
+                return Failure(self._search.complete(reached), condition, instance.rule, cases)
             passed = longer
         return None
 

@@ -55,6 +55,12 @@ def is_intermediate(literal: p.Literal) -> bool:
     return not literal.left.written and literal.left.span == literal.span
 
 
+def excludes_set(literal: p.Literal) -> bool:
+    """It was written `x != {a, b}`, and is a negation only once lowered."""
+    last = literal.body[-1] if isinstance(literal, p.Negation) and literal.body else None
+    return isinstance(last, p.OneOf | p.Compare) and last.span == literal.span
+
+
 def veto_conditions(literal: p.Literal, rule: p.Rule) -> p.Body | None:
     """If the literal stands for a veto, what was written after its pattern."""
     if isinstance(literal, p.Negation) and literal.span.text.startswith("."):
