@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from itertools import combinations
 
 import pytest
 
@@ -9,7 +10,8 @@ import graphlaw
 from graphlaw.analysis.verify import verify
 from graphlaw.graph.build import from_model
 from support.mutations import mutated
-from support.oracle import violations
+from support.oracle import ancestors, violations
+from support.plain_graph import read_plain
 from support.random_graphs import random_graph
 from support.shared import SHARED, cases, needs_shared
 
@@ -38,6 +40,15 @@ def test_agrees_on_what_the_policies_make(seed):
     assert not verify(graph, graphlaw.optimize(graph).graph)
 
 
+def order_is_possible(finding, model):
+    """No node in the order that the message gives has to wait for a later one."""
+    plain = read_plain(model)
+    nodes = {label: node for node in plain.nodes.values() for label in (node.name, f"{node.graph}::{node.name}")}
+    steps = [nodes[step] for step in finding.message.partition("in the order ")[2].split(", ") if step in nodes]
+    earlier = ancestors(plain)
+    return not any(second.end in earlier[first.start] for first, second in combinations(steps, 2))
+
+
 @pytest.mark.parametrize("races", RACES)
 def test_rejects_every_unsound_mutant_and_hardly_any_other(rewritten, races):
     verdicts = Counter()
@@ -45,7 +56,9 @@ def test_rejects_every_unsound_mutant_and_hardly_any_other(rewritten, races):
         before, after = rewritten(seed, races)
         for number in range(8):
             mutant = mutated(after, 10 * seed + number, edits=1 + number % 2)
-            unsound, rejected = bool(violations(before, mutant)), bool(verify(before, from_model(mutant)))
+            findings = verify(before, from_model(mutant))
+            unsound, rejected = bool(violations(before, mutant)), bool(findings)
+            assert all(order_is_possible(finding, mutant) for finding in findings), (seed, number)
             assert rejected or not unsound, (seed, number)
             verdicts[unsound, rejected] += 1
             after = after if rejected else mutant

@@ -125,8 +125,9 @@ def test_a_policy_adds_its_own_scope_writer(tmp_path):
 
 
 @pytest.mark.parametrize("policy", ["ge2020", "ge2026"])
-def test_every_shipped_policy_can_supply_the_operators(policy):
-    assert rules(SNAPSHOT, NO_SNAPSHOT, policy=policy) == {"wrong_value"}
+def test_no_shipped_policy_talks_verify_out_of_a_scope_writer(policy):
+    graph = "v = Variable(); sum = HcomAllReduce(v)"
+    assert rules(graph, graph, policy=policy) == {"garbage_value"}
 
 
 # Branches
