@@ -38,6 +38,7 @@ VALUES = {
     'to_number(substr("x-12y", 1, 3))': -12,
     'strlen(substr("abc", 5, 1))': 0,
     "strlen(to_string(-10))": 3,
+    'strlen(max("b", "abc", "aa")) + 10 * strlen(min("b", cat("a", "bc")))': 31,
     "as(2, number) + true": 3,
     "1 / 0": None,
     "1 % 0": None,
@@ -83,6 +84,10 @@ RULES = {
     "a cast crosses subtypes": (
         ".type A <: number .type B <: number .decl a(x: A) .decl b(x: B) a(1). b(as(x, B)) :- a(x). out(x, 0) :- b(x).",
         {(1, 0)},
+    ),
+    "a negation crosses subtypes": (
+        ".type A <: number .type B <: number .decl a(x: A) .decl b(x: B) a({1, 2}). b(1). out(x, 0) :- a(x), !b(x).",
+        {(2, 0)},
     ),
     "our keywords are ordinary names": (
         ".decl pass(if: number) .decl bytes(for: number) pass(1). bytes(2).\n"

@@ -35,7 +35,7 @@ def test_a_program_reads_facts_and_writes_sorted_rows(graphlaw, engine):
     [
         "\ufeff" + EDGES.replace("\n", "\r\n"),
         EDGES.rstrip(),
-        EDGES + "\n" + EDGES,
+        EDGES + "\n  \n" + EDGES,
         EDGES.replace("\n", "\textra\n"),
         gzip.compress(EDGES.encode()),
     ],
@@ -87,6 +87,7 @@ def test_files_can_be_named_compressed_or_replaced_by_streams(graphlaw):
         (copying(), "a\t1\n\nb\t1.5\n", "r.facts:3: 'n' is a whole number of at most 64 bits, unlike '1.5'"),
         (copying(), f"a\t{1 << 63}\n", "r.facts:1: 'n' is a whole number of at most 64 bits"),
         (copying(), "s\tn\n", "unlike 'n'; if this line is a heading, add headers=true to the .input"),
+        (copying(), '"a"\t"1"\n', "to read quotes, add rfc4180=true to the .input"),
         (copying(), b"a\t1\n\xe9\t2\n", "r.facts:2: this is not UTF-8"),
         (copying("rfc4180=true"), 'a,1\n"b"c,2\n', "r.facts:2: this is not valid CSV"),
         (copying(columns="k: E") + ".enum E = A", "A\nB\n", "r.facts:2: 'k' is a member of E, unlike 'B'"),

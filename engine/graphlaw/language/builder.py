@@ -260,13 +260,13 @@ class Builder:
         return s.RunStep(*self._head(span), passes or (), refusals or ())
 
     def result(self, span: Span, content: s.Word | None = None) -> s.ResultStep:
-        return s.ResultStep(*self._head(span), content and _content(content))
+        return s.ResultStep(*self._head(span), _content(content) if content else None)
 
     def check(self, span: Span, findings: tuple[s.Pattern, ...] = ()) -> s.CheckStep:
         return s.CheckStep(*self._head(span), findings)
 
     def verify(self, span: Span, rewrite: s.Word | None, findings: tuple[s.Pattern, ...] = ()) -> s.VerifyStep:
-        return s.VerifyStep(*self._head(span), rewrite and _content(rewrite), findings)
+        return s.VerifyStep(*self._head(span), _content(rewrite) if rewrite else None, findings)
 
 
 def flatten(built: Any) -> tuple[s.Statement, ...]:

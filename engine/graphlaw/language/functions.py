@@ -18,10 +18,13 @@ class Signature(NamedTuple):
 
 BINARY_OPERATORS = ("+", "-", "*", "/", "%", "^", "band", "bor", "bxor", "bshl", "bshr", "bshru", "land", "lor", "lxor")
 
+ON_TEXT = {"min": "min of symbols", "max": "max of symbols"}
+
 FUNCTIONS = {
     **dict.fromkeys(BINARY_OPERATORS, Signature((NUMBER, NUMBER), NUMBER)),
     **dict.fromkeys(("bnot", "lnot"), Signature((NUMBER,), NUMBER)),
     **dict.fromkeys(("min", "max"), Signature((NUMBER, NUMBER), NUMBER, variadic=True)),
+    **dict.fromkeys(ON_TEXT.values(), Signature((SYMBOL, SYMBOL), SYMBOL, variadic=True)),
     "cat": Signature((SYMBOL,), SYMBOL, variadic=True),
     "strlen": Signature((SYMBOL,), NUMBER),
     "substr": Signature((SYMBOL, NUMBER, NUMBER), SYMBOL),

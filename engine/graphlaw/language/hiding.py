@@ -1,7 +1,7 @@
 """Lets users declare a name that a shipped policy happens to use.
 
-The policies have hundreds of helper relations, and gain more. Were those names taken, a user's file could break with any
-release. So where a user's file declares one, the shipped files use it as `shipped_NAME`.
+The policies have hundreds of helper relations, and gain more. Were those names taken, a user's file could break with
+any release. So where a user's file declares one, the shipped files use it as `shipped_NAME`.
 """
 
 from __future__ import annotations
@@ -40,7 +40,7 @@ def hide_shipped_helpers(files: Files, diagnostics: Diagnostics) -> None:
             message = (
                 f"this hides the relation at {hidden.span.citation}; to add to that one, leave out the declaration"
             )
-            diagnostics.warn(own.name.span, message)
+            diagnostics.warn(own.name.span, message, "hidden-relation")
     if names := {each.name.text for each in hiders}:
         files.files = [_renamed(file, names) if file.source.is_shipped else file for file in files.files]
 

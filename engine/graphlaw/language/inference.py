@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from graphlaw.language import program as p
 from graphlaw.language.declarations import Scope
-from graphlaw.language.functions import FUNCTIONS, TEXT_TESTS, Signature
+from graphlaw.language.functions import FUNCTIONS, ON_TEXT, TEXT_TESTS, Signature
 from graphlaw.language.source import Diagnostics
 from graphlaw.language.types import NUMBER, SYMBOL, Type
 
@@ -47,7 +47,9 @@ class Inference:
                     self._aggregation(literal)
         for negation in body:
             if isinstance(negation, p.Negation):
+                # As in Soufflé, a value may be negated in a column of any subtype of its base.
                 outside = dict(self.types)
+                self.types.update({name: type_.widest for name, type_ in outside.items() if not type_.members})
                 self.body(negation.body)
                 self.types.update(outside)
 
@@ -68,6 +70,7 @@ class Inference:
             self._expect(option, self.types[literal.variable.name])
 
     def _compare(self, compare: p.Compare) -> None:
+        compare.left, compare.right = self._overloaded(compare.left), self._overloaded(compare.right)
         if compare.operator in TEXT_TESTS:
             self._expect(compare.left, SYMBOL)
             self._expect(compare.right, SYMBOL)
@@ -98,6 +101,15 @@ class Inference:
             compare.on_text = compare.operator != "!=" and type_.base == SYMBOL.base
             if compare.operator != "!=" and type_.is_opaque:
                 self._diagnostics.error(compare.span, f"values of {type_.base} have no order")
+
+    def _overloaded(self, expression: p.Expression) -> p.Expression:
+        """Gives each `min` and `max` of symbols the name of its own function."""
+        if not isinstance(expression, p.Apply):
+            return expression
+        function, arguments = expression.function, tuple(map(self._overloaded, expression.arguments))
+        if function in ON_TEXT and (first := self._type(arguments[0])) and first.base == SYMBOL.base:
+            function = ON_TEXT[function]
+        return p.Apply(function, arguments, expression.span)
 
     def _check_regex(self, pattern: p.Const) -> None:
         try:

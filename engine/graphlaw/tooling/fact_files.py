@@ -89,12 +89,12 @@ def read_table(data: bytes, path: str, format_: Format, relation: p.Relation, sy
 
 
 def _records(text: str, path: str, format_: Format, relation: p.Relation) -> Iterator[tuple[int, list[str]]]:
-    """Each with its line. Fields beyond those needed are ignored, and so is an empty line, unless it can be a row."""
+    """Each with its line. Fields beyond those needed are ignored, and so is a blank line, unless it can be a row."""
     needed = max(format_.fields, default=-1) + 1
     empty_is_row = needed == 1 and relation.columns[0].type.base == "symbol"
     records = _quoted(text, path, format_.delimiter) if format_.quoted else _plain(text, format_.delimiter)
     for line, fields in islice(records, format_.headers, None):
-        if fields == [""] and not empty_is_row:
+        if len(fields) == 1 and not fields[0].strip() and not empty_is_row:
             continue
         if len(fields) < needed:
             delimiter = "tabs" if format_.delimiter == "\t" else repr(format_.delimiter)
@@ -129,6 +129,7 @@ def _column(texts: Sequence[str], column: p.Column, symbols: Symbols, places: It
     place, text = next((place, text) for place, text in zip(places, texts, strict=True) if not fits(text))
     expected = f"a member of {column.type.name}" if members else "a whole number of at most 64 bits"
     hint = "; if this line is a heading, add headers=true to the .input" if text == column.name else ""
+    hint = hint or ("; to read quotes, add rfc4180=true to the .input" if text.startswith('"') else "")
     raise GraphlawError(f"{place}: '{column.name}' is {expected}, unlike {text[:80]!r}{hint}")
 
 

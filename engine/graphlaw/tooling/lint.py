@@ -71,7 +71,7 @@ def _shown(found: Iterable[Diagnostic], given: Mapping[Path, Source]) -> list[Di
         place = _place(each.span.source)
         if each.severity == "error" or (place in given and not _is_allowed(each)):
             span = each.span._replace(source=given.get(place, each.span.source))
-            shown.setdefault((place, span.start, each.message), replace(each, span=span))
+            shown.setdefault((place, span.start, each.code or each.message), replace(each, span=span))
     return [shown[key] for key in sorted(shown)]
 
 
@@ -144,7 +144,7 @@ def _cross_products(policy: Policy, paths: Container[str]) -> Iterator[Diagnosti
 def _lost_witness(atom: p.Atom, rule: p.Rule) -> str:
     names = {variable.name for variable in p.variables_of(atom)}
     for each in rule.body:
-        if isinstance(each, p.Aggregation) and each.function in ("min", "max"):
+        if isinstance(each, p.Aggregation) and each.function in ("min", "max") and each.span.end < atom.span.end:
             for name in (variable.name for variable in each.outer if variable.name in names):
                 return f"; it binds '{name}', which is therefore no witness of the {each.function}"
     return ""

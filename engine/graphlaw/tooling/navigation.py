@@ -110,7 +110,10 @@ class Navigator:
         members = [(word, each) for each in self._declared for word in _members(each) if word.text == name]
         if any(_holds(word.span, offset) for word in value_words(around)):
             return members
-        return [(each.name, each) for each in self._declared if each.name.text == name] or members
+        named = [(each.name, each) for each in self._declared if each.name.text == name]
+        # A user's declaration hides a shipped one from the user's files only.
+        own = [pair for pair in named if pair[0].span.source.is_shipped == self._file.source.is_shipped]
+        return own or named or members
 
 
 def _members(declared: Declared) -> tuple[s.Word, ...]:

@@ -63,7 +63,8 @@ def description(declared: Declared) -> str:
 
 
 def shipped_files() -> dict[str, s.File]:
-    return {path.relative_to(RULES).as_posix(): parse_whole(Source.read(path)) for path in rule_files([RULES])}
+    paths = (path for path in rule_files([RULES]) if not path.is_relative_to(RULES / "tests"))
+    return {path.relative_to(RULES).as_posix(): parse_whole(Source.read(path)) for path in paths}
 
 
 def reference(files: Mapping[str, s.File]) -> str:
