@@ -105,6 +105,8 @@ class Failures:
 
     def _condition(self, failure: Failure, depth: int) -> Reason:
         literal, reached = failure.condition.literal, failure.reached
+        if not self._search.holds(lookups := reached.of(failure.condition.lookups)):
+            return Reason(self._phrases.condition(literal, reached), holds=False, note=self._unknown_label(lookups))
         match literal:
             case p.Atom():
                 return self._atom(literal, failure, depth)
@@ -113,7 +115,8 @@ class Failures:
             case p.Aggregation():
                 return self._aggregate(literal, reached, depth)
             case p.Builtin() if literal.relation == PATH_TEST:
-                back = self._phrases.path(*reversed(self._search.fact(literal, reached.bindings).row))
+                a, b = self._search.fact(literal, self._search.complete(lookups).bindings).row
+                back = self._phrases.path(b, a)
                 note = f"it is the other way round: {back}" if back else "neither waits for the other"
                 return Reason(self._phrases.condition(literal, reached), holds=False, note=note)
             case p.Compare(left=p.Var(name)) if is_intermediate(literal):
@@ -141,8 +144,6 @@ class Failures:
 
     def _atom(self, atom: p.Atom, failure: Failure, depth: int) -> Reason:
         reason = Reason(self._phrases.condition(atom, failure.reached), holds=False)
-        if not self._search.holds(lookups := failure.reached.of(failure.condition.lookups)):
-            return replace(reason, note=self._unknown_label(lookups))
         goals = self._goals(failure)
         if len(goals) == 1:
             return replace(self.absent(goals[0], depth), text=reason.text)
