@@ -52,8 +52,17 @@ def test_only_what_a_step_depends_on_fires(record, graph, steps, fired):
     assert EVERYTHING - unfired(result) == fired
 
 
-@pytest.mark.parametrize("body", ["n(k), !t(k, _)", "n(k), total = sum v : t(k, v), total > 0"])
-def test_a_cell_fires_inside_a_negation_or_an_aggregate(record, body):
+@pytest.mark.parametrize(
+    "body",
+    [
+        "n(k), !t(k, _)",
+        "n(k), !t(k, 20)",
+        "n(k), (t(k, 20) ; k = 3)",
+        "t(k, 10)",
+        "n(k), total = sum v : t(k, v), total > 0",
+    ],
+)
+def test_a_cell_fires_when_it_is_looked_up(record, body):
     rules = f".decl n, r(k: number)\nn({{1, 3}}).\n.table t(k: number) -> number {{ 1 10\n2 20 }}\nr(k) :- {body}.\n"
     assert unfired(record(f'{rules}.test "t" {{ expect r(_). }}', "--coverage")) == {"t(2) = 20"}
 

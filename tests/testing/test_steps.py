@@ -40,7 +40,7 @@ TRUE = [
     "expect marked(n) exactly { }",
     'given marked("r"). expect heat("r", Hot).',
     'given hot_type("Const"). given hot_type("Relu"). expect !heat(_, Cold).',
-    'expect !marked(_). given marked("r"). graph """ w = Const(); r = Relu(w) """ run cool. expect insert_copy("r", 0).',
+    'expect !marked(_). given marked("r"). graph """ w = Const(); r = Relu(w) """ run. expect insert_copy("r", 0).',
     'store """ {"name": "core", "supports": {"Relu": ["DT_FLOAT"]}} """ expect store("core", _, 0).',
     'check finds burnt("w", 0).',
     'check finds burnt(_, {0, 1}), "is burnt", "copy it".',

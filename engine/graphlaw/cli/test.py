@@ -13,9 +13,10 @@ from graphlaw.datalog.engines import ENGINES
 from graphlaw.report.records import Record
 from graphlaw.report.text import counted
 from graphlaw.testing.cases import collect
-from graphlaw.testing.coverage import Coverage, Target
+from graphlaw.testing.coverage import Coverage
 from graphlaw.testing.outcome import Outcome, Status, indented
 from graphlaw.testing.runner import DEPTH, run_case
+from graphlaw.testing.targets import Target
 
 PLURALS = {"rule": "rules", "decision row": "decision rows", "table cell": "table cells", "veto": "vetoes"}
 EXCERPT_WIDTH = 100

@@ -1,45 +1,26 @@
 """Which rules, decision rows, vetoes and table cells the tests have made fire.
 
 A rule fires when it derives a row of a relation that a step depends on; a decision row, when it wins; a veto, when it
-stops something; a cell, when a solution of such a rule reads it. Plain facts are not counted.
+stops something; a cell, when such a rule looks it up. Plain facts are not counted.
 """
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from graphlaw.analysis.findings import derivations, rules_of
 from graphlaw.datalog.database import Database
 from graphlaw.datalog.plan import head_task
-from graphlaw.datalog.proofs.written import helper_atom, veto_conditions
 from graphlaw.language import program as p
 from graphlaw.language.cache import load_policy
 from graphlaw.language.policy import Policy
 from graphlaw.language.shipped import is_shipped
 from graphlaw.language.source import RuleError, Source, Span
 from graphlaw.language.syntax import Role
+from graphlaw.testing.targets import Target, inside, is_veto, table_reads, targets_in
 
 Place = tuple[Path, int]
-
-
-class Target(NamedTuple):
-    """Something that can fire."""
-
-    kind: str
-    """`rule`, `decision row`, `table cell` or `veto`."""
-    span: Span
-    text: str
-
-    @property
-    def file(self) -> str:
-        return os.path.normpath(self.span.source.path)
-
-    @property
-    def line(self) -> int:
-        return self.span.line
 
 
 class Coverage:
@@ -58,13 +39,10 @@ class Coverage:
         self._included.add(policy)
         self._paths |= {source: Path(source.path).resolve() for source in policy.sources}
         counted = {source for source in policy.sources if self._counts_shipped or not is_shipped(source.path)}
-        for program in (policy.program, *(phase.program for each in policy.passes.values() for phase in each.phases)):
-            rules = (rule for each in program.rules.values() for rule in each)
-            for rule in (rule for rule in rules if program is policy.program or _differs_in_phase(rule, policy)):
-                for target in _targets_of(rule, program):
-                    if target.span.source in counted and (place := self._place(target.span)) not in self._targets:
-                        self._targets[place] = target
-                        self._unfired.add(place)
+        for target in targets_in(policy):
+            if target.span.source in counted and (place := self._place(target.span)) not in self._targets:
+                self._targets[place] = target
+                self._unfired.add(place)
 
     def include_untested(self) -> None:
         """Adds the files that no test imports. One that does not compile alone may yet be part of another."""
@@ -94,7 +72,9 @@ class Coverage:
 
     def observe_rules(self, database: Database, rules: Sequence[p.Rule]) -> None:
         """For actions and findings, which also depend on what their messages list once they have a row."""
-        shown = {rule.head.relation for rule in rules if self._try(database, rule, wanted=True)}
+        for rule in rules:
+            self._try(database, rule)
+        shown = {rule.head.relation for rule in rules if _holds(database, rule.body, rule.span)}
         relations = [database.program.relations[name] for name in shown]
         templates = [*(rule.reason for rule in rules), *(each.message + each.remedy for each in relations)]
         listed = [part.relation for template in templates for part in template if isinstance(part, p.Listing)]
@@ -112,26 +92,25 @@ class Coverage:
             for rule in program.rules[name] if program.relations[name].role is not Role.TABLE else ():
                 self._try(database, rule)
 
-    def _try(self, database: Database, rule: p.Rule, wanted: bool = False) -> bool:
-        """Whether the rule has a solution. That is worked out only if it is `wanted`, or the rule has yet to fire."""
+    def _try(self, database: Database, rule: p.Rule) -> None:
+        """Solves only for what has yet to fire, so the cost falls as the tests go on."""
         self._try_cells(database, rule.body)
-        for literal in rule.body:
-            if isinstance(literal, p.Negation) and self._is_unfired(literal.span) and _is_veto(literal, rule):
-                self._fire_if(database.solve(_inside(rule.body, literal), (), literal.span).size > 0, literal.span)
-        counts = (
-            self._is_unfired(rule.span) and database.program.relations[rule.head.relation].role is not Role.INTERNAL
-        )
-        holds = (wanted or counts) and database.solve(rule.body, (), rule.span).size > 0
-        self._fire_if(counts and holds, rule.span)
-        return holds
+        for veto in (each for each in rule.body if isinstance(each, p.Negation) and self._is_unfired(each.span)):
+            if is_veto(veto, rule) and _holds(database, inside(rule.body, veto), veto.span):
+                self._fire(veto.span)
+        # The helper of a decision row has the row's span, and holds even where an earlier row wins.
+        is_helper = database.program.relations[rule.head.relation].role is Role.INTERNAL
+        if not is_helper and self._is_unfired(rule.span) and _holds(database, rule.body, rule.span):
+            self._fire(rule.span)
 
     def _try_cells(self, database: Database, body: p.Body) -> None:
-        for atom, context in _table_reads(body, database.program):
+        for atom, context in table_reads(body, database.program):
             if cells := [each for each in database.program.rules[atom.relation] if self._is_unfired(each.span)]:
-                task = head_task(context, (), atom.arguments)
+                task = head_task(context, (), atom.arguments[:-1])
                 used = set(database.solve(task.body, task.outputs, atom.span))
                 for cell, row, _ in derivations(database, cells):
-                    self._fire_if(row in used, cell.span)
+                    if row[:-1] in used:
+                        self._fire(cell.span)
 
     def _place(self, span: Span) -> Place:
         return self._paths[span.source], span.start
@@ -139,58 +118,13 @@ class Coverage:
     def _is_unfired(self, span: Span) -> bool:
         return span.source in self._paths and self._place(span) in self._unfired
 
-    def _fire_if(self, fired: bool, span: Span) -> None:
-        if fired:
-            self._unfired.discard(self._place(span))
+    def _fire(self, span: Span) -> None:
+        self._unfired.discard(self._place(span))
+
+
+def _holds(database: Database, body: p.Body, span: Span) -> bool:
+    return database.solve(body, (), span).size > 0
 
 
 def _relations_in(bodies: Iterable[p.Body]) -> set[str]:
     return {literal.relation for body in bodies for literal, _ in p.walk(body) if isinstance(literal, p.Atom)}
-
-
-def _differs_in_phase(rule: p.Rule, policy: Policy) -> bool:
-    return rule not in policy.program.rules.get(rule.head.relation, ())
-
-
-def _targets_of(rule: p.Rule, program: p.Program) -> Iterator[Target]:
-    name, role = rule.head.relation, program.relations[rule.head.relation].role
-    yield from (Target("veto", each.span, _one_line(each.span)) for each in rule.body if _is_veto(each, rule))
-    if role is Role.INTERNAL:
-        return
-    if rule.body and helper_atom(rule.body[0], program):
-        yield Target("decision row", rule.span, f"{name}: {_one_line(rule.span)}")
-    elif role is Role.TABLE:
-        *keys, value = (term.span.text for term in rule.head.arguments)
-        yield Target("table cell", rule.span, f"{name}({', '.join(keys)}) = {value}")
-    elif any(each.span.start >= rule.head.span.end and not _is_veto(each, rule) for each in rule.body):
-        yield Target("rule", rule.span, _one_line(rule.span))  # A fact's sets and labels lie in its head.
-
-
-def _one_line(span: Span) -> str:
-    return " ".join(span.text.split())
-
-
-def _is_veto(literal: p.Literal, rule: p.Rule) -> bool:
-    return veto_conditions(literal, rule) is not None
-
-
-def _table_reads(body: p.Body, program: p.Program) -> Iterator[tuple[p.Atom, p.Body]]:
-    """Each atom of a table, with a flat body whose solutions are those in which it is read."""
-    for literal in body:
-        if isinstance(literal, p.Atom) and program.relations[literal.relation].role is Role.TABLE:
-            yield literal, body
-        elif isinstance(literal, p.Negation | p.Aggregation):
-            for atom, context in _table_reads(literal.body, program):
-                yield atom, _inside(body, literal, context)
-
-
-def _inside(body: p.Body, nest: p.Negation | p.Aggregation, inner: p.Body | None = None) -> p.Body:
-    """The body with the inside of a negation or an aggregation in its place, less what needs an aggregate's result."""
-    waiting = [*(literal for literal in body if literal is not nest), *(nest.body if inner is None else inner)]
-    kept: list[p.Literal] = []
-    bound: set[str] = set()
-    while ready := [literal for literal in waiting if p.binds(literal, bound) is not None]:
-        kept += ready
-        bound.update(variable.name for literal in ready for variable in p.variables_of(literal))
-        waiting = [literal for literal in waiting if literal not in ready]
-    return tuple(kept)
