@@ -1,6 +1,7 @@
 """Runs safe's rw pass on cases read from standard input, and judges each result with the brute-force checker.
 
-    generate_cases.py --pass rw --random-only --seed 2026 --count 10000 | PYTHONPATH=tests python tests/safe/fresh_graphs.py
+    generate_cases.py --pass rw --random-only --seed 2026 --count 10000 |
+        PYTHONPATH=tests python tests/safe/fresh_graphs.py
 
 A case is a line of JSON with a "name" and an "input" graph. The exit status is 1 if any result is unsound.
 """

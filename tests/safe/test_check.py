@@ -91,7 +91,7 @@ def test_what_cannot_do_harm_is_not_reported(rest):
         "s = RefSwitch(v, d); set = Assign(s:1, d); y = Neg(s:1)",
         "e = Data(); s = RefSwitch(v, d); set = Assign(s:1, d); t = Switch(v, e); y = Neg(t:0)",
         "s = Switch(d, d); set = Assign(v, s:1); m = Merge(s:0, s:1); y = Add(v, m)",
-        "i = If(d, v) { a = Data(); r = NetOutput(a) } { b = Data(); r = NetOutput(b) }; y = Neg(i); set = Assign(v, d)",
+        "i = If(d, v) { a = Data(); r = NetOutput(a) } { r = NetOutput() }; y = Neg(i); set = Assign(v, d)",
     ],
 )
 def test_accesses_that_can_both_run_race(rest):

@@ -208,6 +208,11 @@ def test_an_input_that_must_be_connected_stops_the_pass(text):
             {},
         ),
         (".override verdict(SoftRead, ScopeWriteable) = Copy", FRESH + "f = HcomAllReduce(x)", {"x_Identity": ["f"]}),
+        (
+            'outlives(buffer, n) :- node(n, "Relu"), output_buffer(n, 0, buffer).',
+            FRESH + "f = HcomAllReduce(x)",
+            {"x_Identity": ["f"]},
+        ),
         (".override verdict(Writeable, ScopeWriteable) = Fine", "v = Variable(); f = HcomAllReduce(v)", {}),
         ('.veto insert_copy("f", _) :- node(_, _).', "v = Variable(); f = HcomAllReduce(v)", {}),
         ('.veto remove_copy(n) :- name(n, "b").', FRESH + "a = Identity(x); b = Identity(a); y = Neg(b)", {"b": ["y"]}),

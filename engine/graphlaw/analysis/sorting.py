@@ -38,6 +38,14 @@ def listed(graph: Graph) -> Column:
 
 def ranked(order: Order) -> Column:
     """The nodes in the topological order that always goes on with the least name, then the least graph name."""
+    memo = order.graph.memo
+    if ranked not in memo:
+        memo[ranked] = _by_least_name(order)
+    nodes: Column = memo[ranked]
+    return nodes
+
+
+def _by_least_name(order: Order) -> Column:
     graph, dag = order.graph, order.dag
     graph_names = [subgraph.name for subgraph in graph.shell.graph]
     graph_place = places(np.array(sorted(range(len(graph_names)), key=graph_names.__getitem__)))
