@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from typing import Self
 
 from graphlaw.datalog.budget import Budget, blaming
-from graphlaw.datalog.fixpoint import Trigger, saturate
+from graphlaw.datalog.fixpoint import Shortcut, Trigger, saturate
 from graphlaw.datalog.growing import Growing, select
 from graphlaw.datalog.joins import Operation, Rows, Source
 from graphlaw.datalog.operators import Solver
@@ -218,17 +218,21 @@ class Database(ABC):
 
     def _fixpoint(self, stratum: tuple[str, ...]) -> dict[str, Table]:
         known = {name: Growing(len(self.program.relations[name].columns)) for name in stratum}
-        self.grow(known)
+        self.grow(known, self._shortcut(known))
         return {name: rows.table() for name, rows in known.items()}
 
-    def grow(self, known: Mapping[str, Growing]) -> None:
-        """Evaluates a recursive stratum into those empty relations."""
+    def _shortcut(self, known: Mapping[str, Growing]) -> Shortcut | None:
+        """A back end may know a quicker way to finish a recursion."""
+        return None
+
+    def grow(self, known: Mapping[str, Growing], shortcut: Shortcut | None = None) -> None:
+        """Evaluates a recursive stratum into those empty relations. Without a shortcut, it goes round by round."""
         stratum = tuple(known)
         first = {name: known[name].add(self._first_rows(name, stratum)) for name in stratum}
         self._growing.update(known)
         try:
             if any(map(len, first.values())):
-                saturate(first, self._triggers(stratum), self)
+                saturate(first, self._triggers(stratum), self, shortcut)
         finally:
             for name in stratum:
                 del self._growing[name]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from graphlaw.datalog.budget import OverBudget
@@ -10,6 +10,11 @@ from graphlaw.datalog.growing import Growing
 from graphlaw.datalog.joins import Operation, Rows
 from graphlaw.datalog.table import Table
 from graphlaw.language.program import Rule
+
+DEEP = 256
+
+Shortcut = Callable[[int, Mapping[str, Rows]], bool]
+"""Offered the number of rounds and the recent rows, every DEEP rounds. Says whether it has derived all the rest."""
 
 
 class Trigger(NamedTuple):
@@ -30,7 +35,9 @@ class Limits(Protocol):
     def max_rounds(self) -> int: ...
 
 
-def saturate(recent: Mapping[str, Rows], triggers: Mapping[str, Sequence[Trigger]], limits: Limits) -> None:
+def saturate(
+    recent: Mapping[str, Rows], triggers: Mapping[str, Sequence[Trigger]], limits: Limits, shortcut: Shortcut | None
+) -> None:
     rounds = max_rounds = max_rows = 0
     recent = {name: rows for name, rows in recent.items() if len(rows)}
     while recent:
@@ -52,3 +59,5 @@ def saturate(recent: Mapping[str, Rows], triggers: Mapping[str, Sequence[Trigger
                     Table.union([found[derives], new], head.width, disjoint=True) if derives in found else new
                 )
         recent = found
+        if shortcut and not rounds % DEEP and recent and shortcut(rounds, recent):
+            return

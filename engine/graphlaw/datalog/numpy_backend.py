@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from graphlaw.datalog import walks
 from graphlaw.datalog.database import Database
+from graphlaw.datalog.fixpoint import Shortcut
 from graphlaw.datalog.growing import Growing
 from graphlaw.datalog.joins import Rows, Source
 from graphlaw.datalog.operators import Operator, Solver
@@ -20,6 +22,15 @@ GROWING_PENALTY = 4.0
 class NumpyDatabase(Database):
     def solver(self, task: Task) -> Solver:
         return Pipeline(task, self)
+
+    def _shortcut(self, known: Mapping[str, Growing]) -> Shortcut | None:
+        def search(rounds: int, recent: Mapping[str, Rows]) -> bool:
+            [(name, rows)] = recent.items()
+            if (rest := walks.finish(self, name, rounds, rows)) is not None:
+                known[name].add(rest)
+            return rest is not None
+
+        return search if len(known) == 1 else None
 
 
 class Pipeline(Solver):
