@@ -173,3 +173,18 @@ def test_every_policy_reports_a_subgraph_that_does_not_fit_its_owner(policy, bod
     graph = graphlaw.loads(f"d = Data(); call = PartitionedCall(d) -> _, _ {{ {body} }}")
     errors = {each.rule for each in graphlaw.check(graph, policy) if each.severity == "error"}
     assert errors - {"wrong_edge"} == {finding}
+
+
+@pytest.mark.parametrize(
+    ("outputs", "type_"), [("", "Writeable"), ("-> ref", "Writeable"), ("-> __output0", "ReadOnly")]
+)
+def test_ge_sees_no_ref_pair_where_the_output_has_a_placeholder_for_a_name(outputs, type_):
+    graph = graphlaw.loads(f"c = Const(); set = Assign(ref=c, value=c) {outputs}")
+    assert graphlaw.query(graph, 'input_rw("set", 0, type)', "ge2026") == [{"type": type_}]
+    assert graphlaw.query(graph, 'input_rw("set", 0, type)', "safe") == [{"type": "Writeable"}]
+
+
+@pytest.mark.parametrize(("policy", "type_"), [("ge2020", "ReadOnly"), ("safe", "ScopeWriteable")])
+def test_only_safe_takes_horovods_allreduce_for_a_scope_writer(policy, type_):
+    graph = graphlaw.loads("w = Variable(); mean = HorovodAllreduce(w)")
+    assert graphlaw.query(graph, 'input_rw("mean", 0, type)', policy) == [{"type": type_}]
