@@ -108,3 +108,31 @@ def test_every_real_file_is_counted_and_soundly_optimized(tmp_path, name):
     assert json.loads(run("info", path, "--format", "json").stdout).items() >= REAL[name].items()
     assert run("optimize", path, "--verify", "-o", tmp_path / "out.air").exit_code == 0
     assert {finding.rule for finding in graphlaw.check(graphlaw.load(tmp_path / "out.air"))} <= {"race"}
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "status"),
+    [
+        ("g.air", ["optimize"], 0),
+        ("g.air", ["optimize", "--keep", "gradients"], 2),
+        ("g.graph", ["convert"], 2),
+        ("g.air", ["report"], 2),
+        ("g.db", ["facts"], 2),
+    ],
+)
+def test_the_input_is_overwritten_only_by_all_of_itself(tmp_path, name, arguments, status):
+    graphlaw.save(graphlaw.load(EXAMPLE), path := tmp_path / name)
+    before = path.read_bytes()
+    assert run(*arguments, path, "-o", path).exit_code == status
+    assert (path.read_bytes() == before) == (status == 2)
+
+
+def test_info_counts_the_whole_file_whatever_is_kept():
+    whole, kept = (
+        json.loads(run("info", EXAMPLE, "--format", "json", *keep).stdout) for keep in ([], ["--keep", "gradients"])
+    )
+    assert kept["nodes"] == whole["nodes"] == sum(whole["types"].values()) > sum(kept["types"].values())
+
+
+def test_a_refusal_of_the_operating_system_is_unusable_input():
+    assert run("check", "x" * 5000).exit_code == 2

@@ -125,6 +125,15 @@ def test_the_back_edge_of_a_loop_is_no_cycle(back):
     assert loaded.loops_back.tolist() == [False, False, False, True]
 
 
+def test_a_node_may_name_its_subgraphs_twice():
+    text = graph("g", op("a", subgraphs=["s", "t", "s", "t"])) + graph("s") + graph("t")
+    assert loads(text).subgraphs.branch.tolist() == [0, 1]
+
+
+def test_a_repeated_field_may_be_a_list():
+    assert loads('op [{ name: "a" }, { name: "b" }]').names == ["a", "b"]
+
+
 def test_a_cycle_inside_a_loop_is_still_refused():
     assert "'merge' -> 'body' -> 'merge'" in refusal(
         "merge = Merge(back) after body; body = Relu(merge); back = NextIteration(body)"

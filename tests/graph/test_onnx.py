@@ -68,6 +68,10 @@ def test_a_captured_value_is_threaded_through_every_owner_on_the_way():
     assert tensors(graphs["yes"]["w"].output_desc) == [("DT_FLOAT", [2])]
 
 
+def test_keep_takes_the_name_of_a_value():
+    assert node_names(loads(NESTED, keep="last")) == node_names(loads(NESTED, keep="loop"))
+
+
 def test_an_omitted_input_is_described_as_ge_does():
     loop = ops_by_graph(loads(NESTED))["main"]["loop"]
     assert [found.layout for found in loop.input_desc[:3]] == ["FORMAT_RESERVED", "FORMAT_RESERVED", "ND"]

@@ -1,3 +1,4 @@
+import gzip
 import os
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
@@ -45,10 +46,25 @@ def test_one_bad_file_alone_prints_no_result(folder):
         assert (result.exit_code, result.stdout) == (2, "")
 
 
-def test_other_files_in_a_folder_are_skipped(folder):
+def test_a_graph_in_a_folder_is_found_by_its_content(folder):
+    (folder / "a.txt").rename(folder / "a.dump")
+    (folder / "deeper/b.air").rename(folder / "b")
+    (folder / "c.gz").write_bytes(gzip.compress((folder / "b").read_bytes()))
+    (folder / "run.log").write_text("INFO: graph: 3 op { name }")
+    (folder / "weights.gz").write_bytes(b"\x1f\x8b\0")
+    assert [(file.path, file.error) for file in check_files("job")] == [
+        ("job/a.dump", ""),
+        ("job/b", ""),
+        ("job/c.gz", ""),
+    ]
+
+
+def test_other_text_is_skipped_only_among_the_dumps_of_ge(folder):
     (folder / "requirements.txt").write_text("numpy==2.0\n")
     (folder / "fusion_result.json").write_text("{}")
     (folder / "._a.txt").write_bytes(b"\0\5\26\7")
+    assert graphlaw("check", "job").exit_code == 2
+    write_graph(folder / "deeper/ge_proto_00001_Build.txt", CLEAN)
     result = graphlaw("check", "job")
     assert result.exit_code == 1
     assert result.stderr == "job/requirements.txt: note: skipped, since it does not look like a graph\n"

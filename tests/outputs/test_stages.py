@@ -35,7 +35,7 @@ def test_a_finding_is_traced_to_the_earliest_dump_of_its_own_graph(tmp_path):
     dumps = {
         "ge_proto_8_graph_1_PreRunBegin.txt": CLEAN,
         "ge_proto_9_graph_1_Fusion.txt": CONFLICT,
-        "ge_proto_10_graph_1_Build.txt": TWO_CONFLICTS,
+        "ge_proto_10_graph_1_Build.txt": f"graph renamed\n{TWO_CONFLICTS}",
         "ge_proto_11_graph_2_Prepare.txt": CONFLICT,
         "other_job/ge_proto_12_graph_1_Late.txt": CONFLICT,
     }

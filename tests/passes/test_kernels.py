@@ -135,6 +135,15 @@ def test_a_file_gives_the_same_facts_as_its_dict(store, encode, tmp_path):
     assert store_facts([path]) == store_facts([store])
 
 
+def test_a_lone_store_needs_no_list_and_a_folder_stands_for_its_files(tmp_path):
+    first, second = ({"name": name, "supports": {"Relu": ["float"]}} for name in "ab")
+    (tmp_path / "a.json").write_text(json.dumps(first))
+    (tmp_path / "b [910].json").write_text(json.dumps(second))
+    (tmp_path / "._a.json").write_bytes(b"\0")
+    assert store_facts(first) == store_facts(str(tmp_path / "a.json")) == store_facts([first])
+    assert store_facts(tmp_path) == store_facts([first, second])
+
+
 def test_an_engine_configuration_adds_nothing_to_other_stores():
     assert store_facts([{"schedule_units": []}, AI_CORE]) == store_facts([AI_CORE])
 

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from os import PathLike
-from typing import Any
 
 from graphlaw.analysis.naming import NODE
-from graphlaw.analysis.stores import store_facts
+from graphlaw.analysis.stores import Store, store_facts
 from graphlaw.analysis.world import GraphWorld
 from graphlaw.datalog.given import Value, encode
 from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.language.policy import Policy
 
-Stores = Sequence[str | PathLike[str] | Mapping[str, Any]]
+Stores = Store | Iterable[Store]
 Facts = Mapping[str, Iterable[Sequence[Value]]]
 """Rows by relation, where a node is given by its name."""
 

@@ -12,7 +12,7 @@ from graphlaw.graph.folders import Dump, dump_of
 
 
 def with_first_stages(results: Sequence[FileResult[Finding]]) -> list[FileResult[Finding]]:
-    """Sets `first_stage` on the findings of each dump. A finding recurs if its rule and its values do."""
+    """Sets `first_stage` on the findings of each dump."""
     dumps = {result.path: dump for result in results if (dump := dump_of(result.path))}
     first: dict[Hashable, str] = {}
     traced: dict[str, FileResult[Finding]] = {}
@@ -20,11 +20,15 @@ def with_first_stages(results: Sequence[FileResult[Finding]]) -> list[FileResult
         dump = dumps[result.path]
         series = _series(result, dump)
         findings = [
-            replace(each, first_stage=first.setdefault((series, each.rule, *each.values.values()), dump.stage))
-            for each in result.items
+            replace(each, first_stage=first.setdefault((series, _identity(each)), dump.stage)) for each in result.items
         ]
         traced[result.path] = replace(result, items=findings)
     return [traced.get(result.path, result) for result in results]
+
+
+def _identity(finding: Finding) -> Hashable:
+    """What recurs. Other columns, such as a buffer, can hold a graph's name, which may change from stage to stage."""
+    return finding.rule, *(each for each in finding.values.values() if isinstance(each, int) or each in finding.nodes)
 
 
 def _series(result: FileResult[Finding], dump: Dump) -> Hashable:

@@ -7,8 +7,9 @@ values column by column. A set of dtypes is an entry of one column, and a simple
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphlaw.errors import GraphlawError, did_you_mean
@@ -68,14 +69,14 @@ class _Contents:
     compile_fails: Sequence[str] = ()
 
 
-def store_facts(stores: Sequence[Store]) -> dict[str, list[Row]]:
+def store_facts(stores: Store | Iterable[Store]) -> dict[str, list[Row]]:
     """The rows of every relation in `stores.dl`. Stores of one library add up, and the first entry for a type holds."""
     libraries: dict[str, _Contents] = {}
-    for number, store in enumerate(stores):
-        where = f"kernel_stores[{number}]" if isinstance(store, Mapping) else _path(store, number)
-        for contents in _read(store if isinstance(store, Mapping) else _parse(where), where):
+    where = ""
+    for where, document in _documents(stores):
+        for contents in _read(document, where):
             _merge(libraries.setdefault(contents.library.name, _Contents(contents.library)), contents, where)
-    if stores and not libraries:
+    if where and not libraries:
         raise GraphlawError(f"{where}: this only configures engines and lists no kernels; give an op-info file too")
 
     facts: dict[str, list[Row]] = {relation: [] for relation in _RELATIONS}
@@ -112,10 +113,16 @@ def _entry_rows(ports: Sequence[_Port]) -> Iterator[tuple[str, Row]]:
                 yield from (("store_allows", (side, number, aspect, column, value)) for value in values)
 
 
-def _path(store: object, number: int) -> str:
-    if not isinstance(store, str | os.PathLike):
-        raise GraphlawError(f"kernel_stores[{number}]: expected a path or a dict, not {type(store).__name__}")
-    return os.fspath(store)
+def _documents(stores: Store | Iterable[Store]) -> Iterator[tuple[str, object]]:
+    """Each store, after its place for messages. A folder stands for its JSON files."""
+    for number, store in enumerate([stores] if isinstance(stores, str | os.PathLike | Mapping) else stores):
+        if isinstance(store, Mapping):
+            yield f"kernel_stores[{number}]", store
+        elif isinstance(store, str | os.PathLike):
+            inside = sorted([*Path(store).glob("[!.]*.json"), *Path(store).glob("[!.]*.json.gz")])
+            yield from ((path, _parse(path)) for path in map(os.fspath, inside or [store]))
+        else:
+            raise GraphlawError(f"kernel_stores[{number}]: expected a path or a dict, not {type(store).__name__}")
 
 
 def _parse(path: str) -> object:

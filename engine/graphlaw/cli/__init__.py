@@ -51,7 +51,9 @@ class Commands(click.Group):
         gc.set_threshold(200_000)
         try:
             return super().invoke(ctx)
-        except GraphlawError as error:
+        except BrokenPipeError:
+            raise  # click ends quietly.
+        except (GraphlawError, OSError) as error:
             from graphlaw.cli.terminal import warn
 
             warn(*str(error).split("\n"))

@@ -23,6 +23,7 @@ def command(path: Path, output: Path, loader: Loader) -> None:
     with progress() as status:
         status(f"reading {path}")
         graph = loader.load_and_tell(path)
+        loader.spare(graph, output)
         status(f"writing {output}")
         save(graph, output, as_model=True)
     warn(*(f"{path}: warning: {caveat}" for caveat in caveats(graph)))

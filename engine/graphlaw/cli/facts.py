@@ -17,7 +17,7 @@ from graphlaw.report.text import counted
 
 @click.command()
 @options.graph_argument
-@click.option("-o", "--output", type=click.Path(path_type=Path), required=True, help="Where to write.")
+@click.option("-o", "--output", type=options.PATH, required=True, help="Where to write.")
 @click.option("--relation", "names", multiple=True, metavar="NAME", help="Export only this relation. Repeatable.")
 @options.policy_option
 @options.formats()
@@ -30,6 +30,7 @@ def command(
 
     The suffixes .db, .sqlite and .sqlite3 give a SQLite database, and any other name a folder of Soufflé fact files.
     """
+    options.spare(path, output)
     write = sqlite.write_sqlite if output.suffix.lower() in sqlite.SUFFIXES else write_souffle
     sizes: dict[str, int] = {}
     with progress() as status:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from graphlaw.cli import options
+from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, show, show_json
 from graphlaw.graph import load
 
@@ -15,13 +16,17 @@ COMMONEST = 10
 @click.command()
 @options.graph_argument
 @options.formats()
-def command(path: Path, format_: str) -> None:
-    """Count what a file holds."""
+@options.loading
+def command(path: Path, format_: str, loader: Loader) -> None:
+    """Count what a file holds.
+
+    The counts are always of the whole file. With --keep, the op types are of what is kept.
+    """
     with progress() as status:
         status(f"reading {path}")
-        graph = load(path, keep="all")
+        graph = load(path, keep=loader.keep or "all")
     origin = graph.origin
-    types = Counter(graph.types)
+    types = Counter(graph.types[node] for node in graph.nodes.data)
     if format_ == "json":
         show_json({"format": origin.format, **origin.counts._asdict(), "types": types, "notes": origin.notes})
         return

@@ -42,6 +42,8 @@ def command(
     with progress() as status:
         status(f"reading {path}")
         graph = loader.load_and_tell(path)
+        if output and not dry_run:
+            loader.spare(graph, output)
         result = run_passes(evaluator.analyse(graph, policy), passes or None, progress=status)
         status("verifying")
         verdict = evaluator.verify(graph, result.graph, policy) if verify else None

@@ -19,12 +19,15 @@ from graphlaw.datalog.database import Settings
 from graphlaw.datalog.engines import ENGINES
 from graphlaw.datalog.profile import Profile
 from graphlaw.datalog.symbols import Symbols
+from graphlaw.errors import GraphlawError
 from graphlaw.graph import Graph, load
+from graphlaw.graph.caveats import MODEL_FORMATS
 from graphlaw.language.shipped import DEFAULT_POLICY, POLICIES
 from graphlaw.report.text import profile_lines
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
+PATH = click.Path(path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -37,6 +40,11 @@ class Loader:
 
     def load(self, path: Path) -> Graph:
         return load(path, keep="all" if self.keep_all else list(self.keep) or None)
+
+    def spare(self, graph: Graph, output: Path) -> None:
+        """Refuses to save a graph over its own file, unless that would keep all that the file holds."""
+        if self.keep or graph.origin.format not in MODEL_FORMATS:
+            spare(Path(graph.origin.path), output)
 
     def load_and_tell(self, path: Path) -> Graph:
         graph = self.load(path)
@@ -68,6 +76,11 @@ class Evaluator:
         return verify(before, after, policy, self.engine, budget=self.budget, profile=self.profile)
 
 
+def spare(path: Path, output: Path) -> None:
+    if output.exists() and output.samefile(path):
+        raise GraphlawError(f"{output}: this is the input, and its content would be lost; give -o another name")
+
+
 def loading(command: Command) -> Command:
     """Gives the command a `loader`."""
 
@@ -85,7 +98,7 @@ def loading(command: Command) -> Command:
 def evaluating(command: Command) -> Command:
     """Gives the command an `evaluator`."""
 
-    @click.option("--stores", multiple=True, type=FILE, help="An op-info file of a kernel library. Repeatable.")
+    @click.option("--stores", multiple=True, type=PATH, help="An op-info file, or a folder of them. Repeatable.")
     @solving
     @functools.wraps(command)
     def wrapper(stores: tuple[Path, ...], engine: str, settings: Settings, **rest: Any) -> None:

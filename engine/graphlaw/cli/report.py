@@ -6,7 +6,7 @@ import click
 
 from graphlaw.cli import options
 from graphlaw.cli.options import Evaluator, Loader
-from graphlaw.cli.terminal import progress, warn
+from graphlaw.cli.terminal import progress, show, show_json
 from graphlaw.files import write_text
 from graphlaw.report.contents import make_report
 from graphlaw.report.dot import to_dot
@@ -20,12 +20,14 @@ DOT_SUFFIXES = (".dot", ".gv")
 @click.option("-o", "--output", type=options.FILE, required=True, help="Where to write: .dot is DOT, the rest HTML.")
 @options.policy_option
 @options.passes_option
+@options.formats()
 @options.loading
 @options.evaluating
 def command(
-    path: Path, output: Path, policy: str, passes: tuple[str, ...], loader: Loader, evaluator: Evaluator
+    path: Path, output: Path, policy: str, passes: tuple[str, ...], format_: str, loader: Loader, evaluator: Evaluator
 ) -> None:
     """Draw each finding and action in a page that works offline."""
+    options.spare(path, output)
     with progress() as status:
         status(f"reading {path}")
         report = make_report(evaluator.analyse(loader.load_and_tell(path), policy), passes or None, status)
@@ -37,4 +39,8 @@ def command(
 
             write_text(output, to_html(report))
     actions = sum(item.category == "action" for item in report.items)
-    warn(f"{output}: {counted(len(report.items) - actions, 'finding')}, {counted(actions, 'action')}")
+    findings = len(report.items) - actions
+    if format_ == "json":
+        show_json({"findings": findings, "actions": actions})
+    else:
+        show([f"{output}: {counted(findings, 'finding')}, {counted(actions, 'action')}"])

@@ -191,6 +191,8 @@ class _Builder:
                 raise self._refusal(node, f"names the subgraph {name!r}, which is missing{hint}")
             if numbers[name] in (0, self.graph_of[node]):
                 raise self._refusal(node, f"makes the graph {name!r} contain itself")
+            if owners.get(numbers[name]) == node:  # GE's serializer of 2020 repeats the names of a loaded graph.
+                continue
             if numbers[name] in owners:
                 other = self._label(owners[numbers[name]])
                 raise self._refusal(node, f"names the subgraph {name!r}, which already belongs to {other}")

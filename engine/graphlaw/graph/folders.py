@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from graphlaw.files import StrPath
-from graphlaw.graph.formats import NOTATION_SUFFIX, holds_graph_text
+from graphlaw.graph.formats import NOTATION_SUFFIX, starts_like_a_graph
 
 _SUFFIXES = (".air", ".om", ".onnx", ".meta", ".pb", ".pbtxt", ".txt", NOTATION_SUFFIX)
 _DUMP = re.compile(r"ge_(proto|onnx)_([0-9]+)_(?:graph_([0-9]+)_)?(.+)\.(?:pb)?txt")
@@ -27,7 +27,7 @@ class Dump(NamedTuple):
 class Found:
     paths: list[str] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
-    """Files that have a graph's suffix, but other text."""
+    """The .txt files that lie among GE's dumps, and are no graphs."""
 
 
 def dump_of(path: str) -> Dump | None:
@@ -46,9 +46,12 @@ def find_graphs(paths: StrPath | Iterable[StrPath]) -> Found:
     found = Found()
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         path = os.fspath(given)
+        files = list(_candidates(path)) if Path(path).is_dir() else []
+        # GE dumps into a job's working folder, which holds logs and notes too.
+        among_dumps = any(map(dump_of, files))
         inside: list[str] = []
-        for file in _candidates(path) if Path(path).is_dir() else ():
-            (found.passed_over if _is_other_text(file) else inside).append(file)
+        for file in files:
+            (found.passed_over if among_dumps and _is_other_text(file) else inside).append(file)
         found.paths += inside or [path]
     first_spelling = {os.path.realpath(path): path for path in reversed(found.paths)}
     found.paths = list(dict.fromkeys(first_spelling[os.path.realpath(path)] for path in found.paths))
@@ -60,10 +63,16 @@ def _candidates(top: str) -> Iterator[str]:
     for folder, folders, names in os.walk(top, onerror=unlisted.append):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
-            file = Path(folder, name)
-            if not name.startswith(".") and _unpacked_name(name).lower().endswith(_SUFFIXES) and not file.is_fifo():
+            if not name.startswith(".") and _may_be_graph(file := Path(folder, name)):
                 yield str(file)
     yield from (error.filename for error in unlisted)
+
+
+def _may_be_graph(file: Path) -> bool:
+    """A file with a graph's suffix counts however damaged it is, so that it gets its refusal."""
+    if _unpacked_name(file.name).lower().endswith(_SUFFIXES):
+        return not file.is_fifo()
+    return file.is_file() and starts_like_a_graph(str(file))
 
 
 def _unpacked_name(path: str) -> str:
@@ -71,10 +80,4 @@ def _unpacked_name(path: str) -> str:
 
 
 def _is_other_text(path: str) -> bool:
-    """Logs and notes are .txt files too. One that is named as a dump counts as a graph, however damaged it is."""
-    if not path.lower().endswith(".txt") or dump_of(path):
-        return False
-    try:
-        return not holds_graph_text(Path(path))
-    except OSError:
-        return False
+    return path.lower().endswith(".txt") and not dump_of(path) and not starts_like_a_graph(path)

@@ -1,6 +1,8 @@
 """Telling a file's format from its content, and handing it to that format's reader."""
 
+import gzip
 import re
+import zlib
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,6 +14,7 @@ from google.protobuf.message import DecodeError
 
 from graphlaw.errors import GraphlawError
 from graphlaw.graph import wire
+from graphlaw.graph.packing import GZIP_MAGIC
 from graphlaw.graph.reading import Reading
 
 NOTATION_SUFFIX = ".graph"
@@ -32,6 +35,9 @@ _HEAD_BYTES = 1 << 20
 _HEAD_FIELDS = 10_000
 _CONTROL_CHARACTER = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _TOKEN = re.compile(rb"""#[^\n]*|//[^\n]*|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|[\w./\x80-\xff]+|\S""")
+_START_OF_GRAPH_TEXT = re.compile(
+    rb"""(?:\s|#.*|\w+\s*:\s*(?:"[^"\n]*"|\d+))*+(?:graph|op|node|meta_info_def|graph_def)\s*:?\s*[{<]"""
+)
 _WRITTEN_BY_GE = re.compile(rb"""\bproducer_name\s*:\s*["']GE["']""")
 
 
@@ -43,8 +49,7 @@ def read(data: bytes, path: str) -> Reading:
         raise GraphlawError(f"{path}: the text is UTF-16; save it as UTF-8")
     if data.startswith(b"version https://git-lfs"):
         raise GraphlawError(f"{path}: this is a Git LFS pointer; fetch the file with `git lfs pull`")
-    is_binary = data.startswith(b"IMOD") or _CONTROL_CHARACTER.search(data, 0, 1024)
-    name = _binary_reader(data) if is_binary else _text_reader(data[:_HEAD_BYTES], path)
+    name = _binary_reader(data) if _is_binary(data) else _text_reader(data[:_HEAD_BYTES], path)
     if name is None:
         raise GraphlawError(
             f"{path}: not a graph, or truncated before its first node; graphlaw reads GE dumps, .air, .om, "
@@ -54,11 +59,19 @@ def read(data: bytes, path: str) -> Reading:
     return reader(data, path)
 
 
-def holds_graph_text(path: Path) -> bool:
-    """Whether the file starts like a graph in protobuf text."""
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES).removeprefix(BOM_UTF8)
-    return any(field in _READER_BY_TEXT_FIELD for field in _top_level_fields(head))
+def starts_like_a_graph(path: str) -> bool:
+    """Stricter than `read`, so that no log or source file is taken for one. The notation is not recognised."""
+    try:
+        with Path(path).open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP_MAGIC) else file
+            head = stream.read(_HEAD_BYTES).removeprefix(BOM_UTF8)
+    except (OSError, EOFError, zlib.error):
+        return False
+    return bool(_binary_reader(head) if _is_binary(head) else _START_OF_GRAPH_TEXT.match(head))
+
+
+def _is_binary(data: bytes) -> bool:
+    return data.startswith(b"IMOD") or bool(_CONTROL_CHARACTER.search(data, 0, 1024))
 
 
 def _text_reader(head: bytes, path: str) -> str | None:
@@ -76,7 +89,7 @@ def _top_level_fields(head: bytes) -> Iterator[bytes]:
     depth, previous = 0, b""
     for match in _TOKEN.finditer(head):
         token = match[0]
-        if depth == 0 and token in (b":", b"{", b"<"):
+        if depth == 0 and token in (b":", b"{", b"<", b"["):
             yield previous
         depth += (token in (b"{", b"<")) - (token in (b"}", b">"))
         previous = previous if token.startswith(b"#") else token

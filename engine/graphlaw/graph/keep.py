@@ -1,7 +1,7 @@
 """Restricting a graph to what some of its nodes need."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 
@@ -13,12 +13,14 @@ from graphlaw.graph.hints import name_hint
 from graphlaw.graph.model import Controls, Edges, Graph, Mask, Subgraphs
 
 
-def restrict(graph: Graph, names: Iterable[str]) -> Graph:
+def restrict(graph: Graph, names: Iterable[str], producers: Mapping[str, str]) -> Graph:
     """The named nodes of the root graph, their data and control ancestors, and the whole subgraphs of all these.
 
     The outputs of the named nodes become named results, so that no rewrite takes them for unused.
+    `producers` gives the node behind each further name of a tensor.
     """
     in_root = {graph.names[node]: node for node in graph.nodes[graph.graph_of[graph.nodes] == 0].tolist()}
+    in_root = {tensor: in_root[node] for tensor, node in producers.items()} | in_root
     goals = [_find(name, in_root, graph) for name in names]
     needed = _needed(graph, goals)
     kept, kept_graphs = needed[: len(graph.ops)], needed[len(graph.ops) :]

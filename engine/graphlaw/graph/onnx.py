@@ -41,11 +41,13 @@ def _read(model: ModelProto, path: str) -> Reading:
     if not model.graph.node and not model.graph.output:
         raise GraphlawError(f"{path}: the ONNX model holds no graph; is it truncated?")
     assembly = Assembly(path)
-    _Scope(assembly, model.graph).convert_root()
+    root = _Scope(assembly, model.graph)
+    root.convert_root()
+    producers = {text(value): port.node for value, port in root.ports.items() if value}
     graphs = list(_all_graphs(model.graph))
     nodes = [node for graph in graphs for node in graph.node]
     counts = Counts(len(nodes), sum(bool(name) for node in nodes for name in node.input), 0, len(graphs) - 1)
-    return Reading(assembly.model, "onnx", counts, tuple(_notes(model, graphs)))
+    return Reading(assembly.model, "onnx", counts, tuple(_notes(model, graphs)), producers=producers)
 
 
 def _notes(model: ModelProto, graphs: list[GraphProto]) -> Iterator[str]:

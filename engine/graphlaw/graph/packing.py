@@ -13,7 +13,7 @@ MAX_BYTES = 2**31 - 1
 FREELY_UNPACKED_BYTES = 2**29
 """Up to this size the ratio does not mark a bomb: a real dump with zero weights packs 800 to 1."""
 
-_GZIP_MAGIC = b"\x1f\x8b"
+GZIP_MAGIC = b"\x1f\x8b"
 _TAR_MAGIC, _TAR_MAGIC_OFFSET = (b"ustar\x00", b"ustar  \x00"), 257
 _MAX_RATIO = 200
 _CHUNK = 1 << 16
@@ -32,7 +32,7 @@ def read_file(path: str) -> bytes:
 
 
 def unpack(data: bytes, path: str) -> bytes:
-    if data.startswith(_GZIP_MAGIC):
+    if data.startswith(GZIP_MAGIC):
         data = _gunzip(data, path)
     if data.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET):
         data = _only_member(data, path)

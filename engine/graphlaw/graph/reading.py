@@ -1,7 +1,7 @@
 """What the reader of a file format hands over."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from graphlaw.graph.model import Counts
 from graphlaw.graph.schema import ModelDef
@@ -19,5 +19,7 @@ class Reading:
     """The nodes to keep if the caller names none. Empty to keep all."""
     default_keep_notes: tuple[str, ...] = ()
     """Further notes, for when `default_keep` applies."""
+    producers: Mapping[str, str] = field(default_factory=dict)
+    """The node of the root graph that makes each tensor, where a format gives tensors names of their own."""
     lines: Sequence[int] = ()
     """For messages: the line of each op, graph after graph."""

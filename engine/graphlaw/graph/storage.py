@@ -62,11 +62,11 @@ def _load(data: bytes, path: str, keep: Keep) -> Graph:
     if keep == "all":
         return graph
     if names := [keep] if isinstance(keep, str) else list(keep or ()):
-        return restrict(graph, names)
+        return restrict(graph, names, reading.producers)
     if not reading.default_keep:
         return graph
     origin = replace(graph.origin, notes=reading.default_keep_notes + reading.notes)
-    return restrict(replace(graph, origin=origin), reading.default_keep)
+    return restrict(replace(graph, origin=origin), reading.default_keep, reading.producers)
 
 
 def _pieces(graph: Graph, name: str, as_model: bool) -> Iterable[bytes]:
