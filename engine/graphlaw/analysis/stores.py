@@ -119,8 +119,8 @@ def _documents(stores: Store | Iterable[Store]) -> Iterator[tuple[str, object]]:
         if isinstance(store, Mapping):
             yield f"kernel_stores[{number}]", store
         elif isinstance(store, str | os.PathLike):
-            inside = sorted([*Path(store).glob("[!.]*.json"), *Path(store).glob("[!.]*.json.gz")])
-            yield from ((path, _parse(path)) for path in map(os.fspath, inside or [store]))
+            inside = [str(file) for suffix in ("json", "json.gz") for file in Path(store).glob(f"[!.]*.{suffix}")]
+            yield from ((path, _parse(path)) for path in sorted(inside) or [os.fspath(store)])
         else:
             raise GraphlawError(f"kernel_stores[{number}]: expected a path or a dict, not {type(store).__name__}")
 
