@@ -11,8 +11,8 @@ from graphlaw.analysis.actions import Action
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.explain.reasons import Reason
 from graphlaw.analysis.export import choose_relations, export
+from graphlaw.analysis.facts.inputs import Facts, Stores
 from graphlaw.analysis.findings import Finding
-from graphlaw.analysis.inputs import Facts, Stores
 from graphlaw.analysis.pipeline import Compiler, Result, run_passes
 from graphlaw.analysis.queries import answer, as_dicts, prepare
 from graphlaw.analysis.stages import with_first_stages

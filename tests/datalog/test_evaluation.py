@@ -6,7 +6,8 @@ import weakref
 
 import pytest
 
-from graphlaw.datalog.budget import Budget
+from graphlaw.datalog.budget import Budget, Limits
+from graphlaw.datalog.engines import database_class
 from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError
 from support.datalog import compiled, database, evaluate, rows_of
@@ -87,6 +88,32 @@ def test_only_what_is_asked_for_is_evaluated():
 def test_a_rule_that_never_stops_is_cut_off_by_name(engine, rule, budget, complaint):
     with pytest.raises(GraphlawError, match=f"test.dl:2:1: error: this rule for 'out' .*{complaint}"):
         evaluate(f".decl out(n: number) out(1).\n{rule}", engine=engine, budget=budget)
+
+
+@pytest.mark.parametrize(
+    ("rule", "complaint"),
+    [
+        ("out(2 * n + i) :- out(n), i = {0, 1}.", "needs more than 1,000 rows"),
+        ("out(n + 1) :- out(n), out(m), m <= n.", "is still deriving after working through 3,000 rows"),
+    ],
+)
+def test_a_rule_that_invents_values_has_limits_of_its_own(monkeypatch, engine, rule, complaint):
+    monkeypatch.setattr(database_class(engine), "BASE_LIMITS", Limits(10**6, 10**6, invented_rows=1000, work=3000))
+    with pytest.raises(GraphlawError, match=f"this rule for 'out' {complaint}"):
+        evaluate(f".decl out(n: number) out(1).\n{rule}", engine=engine)
+
+
+def test_a_rule_that_invents_nothing_is_not_held_to_those_limits(monkeypatch, engine):
+    monkeypatch.setattr(database_class(engine), "BASE_LIMITS", Limits(10**6, 10**6, invented_rows=1, work=1))
+    chain = "".join(f"out({n}, {n + 1}). " for n in range(9))
+    rules = f".decl out(a: number, b: number) {chain} out(a, c) :- out(a, b), out(b, c)."
+    assert len(evaluate(rules, engine=engine)) == 45
+
+
+def test_a_huge_cross_product_is_refused_before_it_is_made(engine):
+    rules = f"{PAIRS}.decl out(a: number, b: number) out(a, b) :- pair(a, _), pair(_, b)."
+    with pytest.raises(GraphlawError, match="this rule for 'out' needs more than"):
+        evaluate(rules, engine=engine, facts={"pair": [(n, n) for n in range(20_000)]})
 
 
 def test_text_that_keeps_growing_is_cut_off(monkeypatch):

@@ -4,7 +4,7 @@ import weakref
 
 import pytest
 
-from graphlaw.analysis.world import GraphWorld
+from graphlaw.analysis.facts.world import GraphWorld
 from graphlaw.graph import loads
 from graphlaw.graph.build import from_model
 from graphlaw.graph.schema import ModelDef

@@ -4,10 +4,11 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from graphlaw.analysis import nearest, reach
-from graphlaw.analysis.order import Order
-from graphlaw.analysis.sorting import ranked
-from graphlaw.analysis.world import GraphWorld
+from graphlaw.analysis.algorithms import nearest
+from graphlaw.analysis.facts.world import GraphWorld
+from graphlaw.analysis.order import reach
+from graphlaw.analysis.order.precedence import Order
+from graphlaw.analysis.order.sorting import ranked
 from graphlaw.errors import GraphlawError
 from graphlaw.graph import loads
 from support.dags import ordered_pairs, random_dag, rows

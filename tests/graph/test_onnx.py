@@ -6,7 +6,7 @@ import pytest
 from google.protobuf import text_format
 
 from graphlaw.graph import loads
-from graphlaw.graph.extras import onnx_schema
+from graphlaw.graph.readers.extras import onnx_schema
 from support.damage import mutants, outcomes
 from support.graphs import node_names, refusal
 from support.ports import ops_by_graph, owner_outputs, owner_slots, tensors

@@ -5,9 +5,9 @@ import random
 import numpy as np
 import pytest
 
-from graphlaw.analysis.acyclic import acyclic_edges
-from graphlaw.analysis.flood import first_seed, unreached_seeds
-from graphlaw.analysis.order import Order
+from graphlaw.analysis.algorithms.acyclic import acyclic_edges
+from graphlaw.analysis.algorithms.flood import first_seed, unreached_seeds
+from graphlaw.analysis.order.precedence import Order
 from graphlaw.graph import loads
 
 SIZE = 10

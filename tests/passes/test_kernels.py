@@ -6,7 +6,7 @@ import json
 import pytest
 
 import graphlaw
-from graphlaw.analysis.stores import store_facts
+from graphlaw.analysis.facts.stores import store_facts
 from support.shared import REPOSITORY, SHARED, needs_shared
 
 

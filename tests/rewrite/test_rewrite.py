@@ -4,8 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from graphlaw.analysis.order import Order
-from graphlaw.analysis.sorting import ranked
+from graphlaw.analysis.order.precedence import Order
+from graphlaw.analysis.order.sorting import ranked
 from graphlaw.graph import loads
 from graphlaw.graph.write import to_bytes, to_model
 from graphlaw.rewrite import Conflict, apply, removal

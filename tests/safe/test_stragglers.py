@@ -5,10 +5,10 @@ import random
 import numpy as np
 import pytest
 
-from graphlaw.analysis.ancestors import MOST_ANCESTORS, ancestors
-from graphlaw.analysis.order import Order
-from graphlaw.analysis.sorting import ranked
-from graphlaw.analysis.stragglers import one_unordered, straggler
+from graphlaw.analysis.algorithms.ancestors import MOST_ANCESTORS, ancestors
+from graphlaw.analysis.algorithms.stragglers import one_unordered, straggler
+from graphlaw.analysis.order.precedence import Order
+from graphlaw.analysis.order.sorting import ranked
 from graphlaw.graph import loads
 from support.random_graphs import random_graph
 

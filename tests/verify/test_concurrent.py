@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from graphlaw.analysis.concurrent import concurrent
-from graphlaw.analysis.order import Order
+from graphlaw.analysis.algorithms.concurrent import concurrent
+from graphlaw.analysis.order.precedence import Order
 from graphlaw.graph import loads
 from support.random_graphs import random_graph
 

@@ -1,0 +1,1 @@
+"""Joins graphs and rules: facts, built-ins, passes, findings and explanations."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 import copy
 from functools import cached_property
 
+from graphlaw.analysis.facts.inputs import Facts, Stores, given_tables
+from graphlaw.analysis.facts.world import GraphWorld
 from graphlaw.analysis.findings import Finding, find, rules_of
-from graphlaw.analysis.inputs import Facts, Stores, given_tables
 from graphlaw.analysis.naming import Naming
-from graphlaw.analysis.world import GraphWorld
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.database import Database, Settings
 from graphlaw.datalog.engines import database_class

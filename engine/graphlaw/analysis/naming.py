@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from graphlaw.analysis.world import GraphWorld
+from graphlaw.analysis.facts.world import GraphWorld
 from graphlaw.datalog.database import Database
 from graphlaw.datalog.given import Value
 from graphlaw.datalog.symbols import Row

@@ -151,7 +151,7 @@ def _compile(result: Result, actions: Sequence[Action], compiler: Compiler | Non
         try:
             outcome = compiler(library, list(nodes)) if compiler else None
         except Exception as error:
-            raise GraphlawError(f"compiling {len(nodes)} nodes with {library} failed: {error}") from error
+            raise GraphlawError(f"compiling the batch of {library} failed: {error}") from error
         if outcome is False:
-            raise GraphlawError(f"compiling {len(nodes)} nodes with {library} failed")
+            raise GraphlawError(f"compiling the batch of {library} failed")
         result.compile_batches.setdefault(library, []).extend(nodes)

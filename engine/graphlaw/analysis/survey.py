@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from graphlaw.analysis.analysis import Analysis
-from graphlaw.analysis.inputs import Facts, Stores
-from graphlaw.analysis.stores import store_facts
+from graphlaw.analysis.facts.inputs import Facts, Stores
+from graphlaw.analysis.facts.stores import store_facts
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.engines import database_class
 from graphlaw.datalog.profile import Profile

@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 
+from graphlaw.analysis.facts.inputs import Facts, given_tables
+from graphlaw.analysis.facts.world import GraphWorld
 from graphlaw.analysis.findings import Finding, find, rules_of
-from graphlaw.analysis.inputs import Facts, given_tables
 from graphlaw.analysis.naming import Naming
-from graphlaw.analysis.world import GraphWorld
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.database import Database, Settings
 from graphlaw.datalog.engines import database_class

@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from typing import Self
+from typing import ClassVar, Self
 
-from graphlaw.datalog.budget import Budget, blaming
+from graphlaw.datalog.budget import Budget, Limits, blaming
 from graphlaw.datalog.fixpoint import Shortcut, Trigger, saturate
 from graphlaw.datalog.growing import Growing, select
 from graphlaw.datalog.joins import Operation, Rows, Source
@@ -35,6 +35,8 @@ class Settings:
 class Database(ABC):
     """Stratified and semi-naive. A back end supplies `solver`, which evaluates one rule body."""
 
+    BASE_LIMITS: ClassVar[Limits]
+
     def __init__(self, program: p.Program, world: World, settings: Settings, parent: Database | None = None) -> None:
         self.program = program
         self.world = world
@@ -47,6 +49,8 @@ class Database(ABC):
         self._thrift: Thrift = parent._thrift if parent else Thrift()
         self._growing: dict[str, Growing] = {}
         self._depth = 0
+        self.work = 0
+        """The rows that the steps of the current stratum have given so far. Solvers add to it."""
 
     @abstractmethod
     def solver(self, task: Task) -> Solver: ...
@@ -80,15 +84,8 @@ class Database(ABC):
         return (lambda _: ()) if self._cannot_hold(task.body) else self.solver(task).run
 
     @property
-    def max_rows(self) -> int:
-        return self.settings.budget.max_rows(self._largest_input())
-
-    @property
-    def max_rounds(self) -> int:
-        return self.settings.budget.max_rounds(self._largest_input())
-
-    def _largest_input(self) -> int:
-        return max(map(len, self._inputs.values()), default=0)
+    def limits(self) -> Limits:
+        return self.settings.budget.limits(self.BASE_LIMITS, max(map(len, self._inputs.values()), default=0))
 
     # What a solver reads
 
@@ -138,6 +135,7 @@ class Database(ABC):
     def _evaluate(self, name: str) -> None:
         stratum = self.program.strata[name]
         self._depth += 1
+        work = self.work
         try:
             if self._depth == MAX_LAZY_DEPTH:
                 # Python's stack would not last much longer, so go bottom up from here.
@@ -149,6 +147,7 @@ class Database(ABC):
                 self._tables[name] = self._first_rows(name, ())
         finally:
             self._depth -= 1
+            self.work = work
         self._thrift.trim()
 
     def _below(self, name: str) -> list[str]:
@@ -230,6 +229,7 @@ class Database(ABC):
         stratum = tuple(known)
         first = {name: known[name].add(self._first_rows(name, stratum)) for name in stratum}
         self._growing.update(known)
+        self.work = 0
         try:
             if any(map(len, first.values())):
                 saturate(first, self._triggers(stratum), self, shortcut)
@@ -247,7 +247,7 @@ class Database(ABC):
                 width, selection = len(atom.arguments), self.selection(reading)
                 if not selection.keeps_all(width):
                     run = partial(_after_selecting, run, selection, width)
-                triggers[atom.relation].append(Trigger(rule, self._growing[rule.head.relation], run))
+                triggers[atom.relation].append(Trigger(rule, self._growing[rule.head.relation], run, _invents(rule)))
         return triggers
 
 
@@ -258,6 +258,11 @@ def _after_selecting(run: Operation, selection: Selection, width: int, rows: Row
 
 def _recursive_atoms(rule: p.Rule, stratum: Collection[str]) -> list[p.Atom]:
     return [literal for literal in rule.body if isinstance(literal, p.Atom) and literal.relation in stratum]
+
+
+def _invents(rule: p.Rule) -> bool:
+    matched = {variable.name for each in rule.body if isinstance(each, p.Atom) for variable in p.variables_of(each)}
+    return any(variable.name not in matched for variable in p.variables_of(rule.head))
 
 
 @lru_cache(maxsize=1 << 14)

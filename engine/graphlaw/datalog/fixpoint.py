@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from graphlaw.datalog.budget import OverBudget
+from graphlaw.datalog.budget import Limits, OverBudget
 from graphlaw.datalog.growing import Growing
 from graphlaw.datalog.joins import Operation, Rows
 from graphlaw.datalog.table import Table
@@ -23,36 +23,36 @@ class Trigger(NamedTuple):
     rule: Rule
     head: Growing
     run: Operation
+    invents: bool
+    """Whether the head can have a value that none of the rule's atoms has."""
 
 
-class Limits(Protocol):
-    """These grow as inputs are read, so one that seems to be reached is read again."""
+class Meter(Protocol):
+    work: int
 
     @property
-    def max_rows(self) -> int: ...
-
-    @property
-    def max_rounds(self) -> int: ...
+    def limits(self) -> Limits: ...
 
 
 def saturate(
-    recent: Mapping[str, Rows], triggers: Mapping[str, Sequence[Trigger]], limits: Limits, shortcut: Shortcut | None
+    recent: Mapping[str, Rows], triggers: Mapping[str, Sequence[Trigger]], meter: Meter, shortcut: Shortcut | None
 ) -> None:
-    rounds = max_rounds = max_rows = 0
+    rounds, limits = 0, meter.limits
     recent = {name: rows for name, rows in recent.items() if len(rows)}
     while recent:
         rounds += 1
         found: dict[str, Rows] = {}
         for name, rows in recent.items():
-            for rule, head, run in triggers[name]:
+            for trigger in triggers[name]:
+                rule, head, run, _ = trigger
                 derives = rule.head.relation
                 try:
                     if not (derived := run(rows)) or not (new := head.add(derived)):
                         continue
-                    if head.size > max_rows and head.size > (max_rows := limits.max_rows):
-                        raise OverBudget.rows(max_rows)
-                    if rounds > max_rounds and rounds > (max_rounds := limits.max_rounds):
-                        raise OverBudget.rounds(max_rounds)
+                    if _excess(trigger, rounds, meter.work, limits):
+                        limits = meter.limits  # They grow as inputs are read.
+                        if excess := _excess(trigger, rounds, meter.work, limits):
+                            raise excess
                 except OverBudget as error:
                     raise error.at(rule.span, derives) from None
                 found[derives] = (
@@ -61,3 +61,11 @@ def saturate(
         recent = found
         if shortcut and not rounds % DEEP and recent and shortcut(rounds, recent):
             return
+
+
+def _excess(trigger: Trigger, rounds: int, work: int, limits: Limits) -> OverBudget | None:
+    if trigger.head.size > (most_rows := limits.invented_rows if trigger.invents else limits.rows):
+        return OverBudget.rows(most_rows)
+    if rounds > limits.rounds:
+        return OverBudget.rounds(limits.rounds)
+    return OverBudget.work(limits.work) if trigger.invents and work > limits.work else None

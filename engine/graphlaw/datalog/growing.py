@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from graphlaw.datalog.symbols import Row
-from graphlaw.datalog.table import FEW, Finder, Positions, Selection, Table, add_to_buckets
+from graphlaw.datalog.table import FEW, MANY, Finder, Positions, Selection, Table, TooWide, add_to_buckets
 
 MAX_TAIL = 1 << 20
 RUN_RATIO = 3
@@ -98,10 +98,10 @@ class Growing:
             add_to_buckets(self._tail_buckets.setdefault(positions, {}), self._tail, positions, self.width)
         in_tail, runs = self._tail_buckets[positions].get, self._runs
 
-        def find(key: Any) -> Iterable[Row] | None:
-            if not runs:
-                return in_tail(key)
-            return [*(in_tail(key) or ()), *(row for run in runs for row in run.finder(positions)(key) or ())]
+        def find(key: Any) -> Iterable[Row]:
+            if len(recent := in_tail(key, [])) > MANY:
+                raise TooWide
+            return [*recent, *(row for run in runs for row in run.finder(positions)(key) or ())] if runs else recent
 
         return find
 

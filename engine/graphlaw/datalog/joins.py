@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from graphlaw.datalog.growing import Growing
 from graphlaw.datalog.index import Index
 from graphlaw.datalog.plan import Step
 from graphlaw.datalog.symbols import Column, Row
-from graphlaw.datalog.table import Table, key_getter, others, row_getter
+from graphlaw.datalog.table import Positions, Table, key_getter, others, row_getter
 
 Rows = Collection[Row]
 Operation = Callable[[Rows], Rows]
@@ -41,6 +41,11 @@ def match_columns(step: Step, source: Source, rows: Table, wanted: bool) -> Tabl
     for part in source.parts():
         found |= part.has([rows.columns[position] for position in step.shared])
     return rows.where(found if wanted else ~found, step.keep)
+
+
+def count_matches(source: Source, key: Positions, columns: Sequence[Column]) -> int:
+    """How many rows a join on those columns of the source would give."""
+    return sum(int(part.index(key).find(columns)[1].sum(dtype=np.int64)) for part in source.parts())
 
 
 def _join(step: Step, table: Table, rows: Table, max_rows: int) -> Table:

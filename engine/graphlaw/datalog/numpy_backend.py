@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from graphlaw.datalog import walks
+from graphlaw.datalog.budget import Limits
 from graphlaw.datalog.database import Database
 from graphlaw.datalog.fixpoint import Shortcut
 from graphlaw.datalog.growing import Growing
-from graphlaw.datalog.joins import Rows, Source
+from graphlaw.datalog.joins import Rows, Source, count_matches
 from graphlaw.datalog.operators import Operator, Solver
 from graphlaw.datalog.plan import Reading, Step, Task, plan, plan_as_written
 from graphlaw.datalog.table import FEW, Table
@@ -20,6 +21,8 @@ GROWING_PENALTY = 4.0
 
 
 class NumpyDatabase(Database):
+    BASE_LIMITS = Limits(rows=20_000_000, rounds=200_000, invented_rows=4_000_000, work=200_000_000)
+
     def solver(self, task: Task) -> Solver:
         return Pipeline(task, self)
 
@@ -60,6 +63,7 @@ class Pipeline(Solver):
         for operator in self._operators:
             if not (rows := operator.run(rows)):
                 return ()
+            self._database.work += len(rows)
         return self._plan_and_run(rows, self._unplanned) if self._unplanned else rows
 
     def _plan(self) -> Iterator[Step]:
@@ -117,4 +121,4 @@ def _matches_per_row(rows: Table, names: Sequence[str], source: Source, variable
     key = tuple(position for position, name in enumerate(variables) if name in names)
     stride = rows.size // SAMPLE | 1
     sample = [rows.columns[names.index(variables[position])][::stride] for position in key]
-    return sum(float(part.index(key).find(sample)[1].mean()) for part in source.parts())
+    return count_matches(source, key, sample) / len(sample[0])

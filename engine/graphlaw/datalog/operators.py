@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from graphlaw.datalog.aggregates import fold
+from graphlaw.datalog.budget import Limits
 from graphlaw.datalog.joins import Operation, Rows, Source, join_columns, join_rows, match_columns, match_rows
 from graphlaw.datalog.plan import Kind, Reading, Step, Task
 from graphlaw.datalog.table import FEW, Table, TooWide, row_getter
@@ -36,7 +37,7 @@ class Context(Protocol):
     values: Values
 
     @property
-    def max_rows(self) -> int: ...
+    def limits(self) -> Limits: ...
 
     def source(self, reading: Reading) -> Source: ...
 
@@ -111,7 +112,7 @@ class Operator:
 
     def _combine(self, rows: Table, source: Source, wanted: bool) -> Table:
         if self.step.adds:
-            return join_columns(self.step, source, rows, self._context.max_rows)
+            return join_columns(self.step, source, rows, self._context.limits.rows)
         return match_columns(self.step, source, rows, wanted)
 
     @property

@@ -1,4 +1,4 @@
-"""The second back end: pyDatalog solves the atoms and negated atoms of each rule.
+"""The second back end: pyDatalog does the joins and negations of each rule.
 
 Left to recurse by itself, pyDatalog can hang or answer wrongly, so it is only ever asked one non-recursive clause, and
 the database drives the fixpoint. Its arithmetic and aggregates mean something else than Soufflé's, so those run between
@@ -10,23 +10,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from itertools import count, groupby
+from itertools import count
 from typing import Any
 
 from pyDatalog import pyEngine
 from pyDatalog.Logic import Logic
 
-from graphlaw.datalog.budget import OverBudget
+from graphlaw.datalog.budget import Limits, OverBudget
 from graphlaw.datalog.database import Database
-from graphlaw.datalog.joins import Operation, Rows, Source
+from graphlaw.datalog.joins import Operation, Rows, Source, count_matches
 from graphlaw.datalog.operators import Operator, Solver
 from graphlaw.datalog.plan import Kind, Step, Task, plan_as_written
 from graphlaw.datalog.symbols import Row
 from graphlaw.datalog.table import Table
-from graphlaw.language import program as p
-
-SLOWDOWN = 20
-"""The default budget is this many times smaller here, so that a runaway rule is still stopped within a minute."""
 
 
 @contextmanager
@@ -44,16 +40,10 @@ def using(logic: Any) -> Iterator[None]:
 
 
 class PyDatalogDatabase(Database):
+    BASE_LIMITS = Limits(rows=500_000, rounds=10_000, invented_rows=250_000, work=250_000)
+
     def solver(self, task: Task) -> Solver:
         return Clauses(task, self)
-
-    @property
-    def max_rows(self) -> int:
-        return self.settings.budget.rows or super().max_rows // SLOWDOWN
-
-    @property
-    def max_rounds(self) -> int:
-        return self.settings.budget.rounds or super().max_rounds // SLOWDOWN
 
     @cached_property
     def session(self) -> Session:
@@ -83,9 +73,9 @@ class Session:
         return str(predicate.name)
 
     def ask(
-        self, head: Sequence[str], given: Sequence[str], rows: Rows, body: Iterable[tuple[str, Sequence[str | int]]]
+        self, head: Sequence[str], given: Sequence[str], rows: Rows, body: Iterable[tuple[str, Sequence[str]]]
     ) -> set[Row]:
-        """The rows of `head` for those of `given`. In the body, a string is a variable and `~` negates."""
+        """The rows of `head` for those of `given`. In the body, `~` before a name negates."""
         with using(self._logic):
             seed, answer = self._declare(len(given)), self._declare(len(head))
             self._assert(seed, rows)
@@ -111,15 +101,22 @@ def _literal(name: str, terms: Sequence[str | int]) -> Any:
 
 
 class Clauses(Solver):
-    """Makes one clause of each run of atoms in the plan."""
+    """Makes one clause of each join and the tests after it. A clause cannot be stopped, so its size is found first."""
 
     def __init__(self, task: Task, database: PyDatalogDatabase) -> None:
         self._database = database
         self._steps = plan_as_written(task)
         self._operations: list[Operation] = []
-        for reads, group in groupby(self._steps, key=lambda step: step.reading is not None):
-            steps = list(group)
-            self._operations += [partial(self._ask, steps)] if reads else [Operator(s, database).run for s in steps]
+        clause: list[Step] = []
+        for step in self._steps:
+            if not step.reading or (step.kind is Kind.JOIN and not step.before):
+                clause = []
+                self._operations.append(Operator(step, database).run)
+            elif clause and step.kind is not Kind.JOIN:
+                clause.append(step)
+            else:
+                clause = [step]
+                self._operations.append(partial(self._ask, clause))
 
     @property
     def steps(self) -> Sequence[Step]:
@@ -129,22 +126,28 @@ class Clauses(Solver):
         for operation in self._operations:
             if not (rows := operation(rows)):
                 return ()
-            if len(rows) > self._database.max_rows:
-                raise OverBudget.rows(self._database.max_rows)
         return rows
 
     def _ask(self, steps: list[Step], rows: Rows) -> Rows:
+        size = self._size(steps[0], rows)
+        if size > (most_rows := self._database.limits.rows):
+            raise OverBudget.rows(most_rows)
+        self._database.work += size
         negations_last = sorted(steps, key=lambda step: step.kind is Kind.ABSENT)
         body = [self._atom(step) for step in negations_last]
         return self._database.session.ask(steps[-1].after, steps[0].before, rows, body)
 
-    def _atom(self, step: Step) -> tuple[str, Sequence[str | int]]:
-        reading, database = step.reading, self._database
-        assert reading
-        if step.kind is Kind.ABSENT:
-            # pyDatalog negates only atoms whose variables are all bound, so the others are projected away first.
-            return f"~{database.session.predicate(database.source(reading))}", reading.variables
-        literal = reading.literal
-        terms = literal.arguments if isinstance(literal, p.Atom) else (literal.variable,)
-        arguments = [term.name if isinstance(term, p.Var) else database.values.code(term) for term in terms]
-        return database.session.predicate(database.whole(literal, reading.beside)), arguments
+    def _size(self, step: Step, rows: Rows) -> int:
+        """How many rows pyDatalog will have to handle for the first step of a clause."""
+        if not step.reading or step.kind is not Kind.JOIN:
+            return len(rows)
+        source, columns = self._database.source(step.reading), Table.of(rows, len(step.before)).columns
+        if not step.key:
+            return len(rows) * source.size
+        return len(rows) + count_matches(source, step.key, [columns[position] for position in step.shared])
+
+    def _atom(self, step: Step) -> tuple[str, Sequence[str]]:
+        """pyDatalog negates only atoms whose variables are all bound, so it gets tables without the other columns."""
+        assert step.reading
+        name = self._database.session.predicate(self._database.source(step.reading))
+        return f"~{name}" if step.kind is Kind.ABSENT else name, step.reading.variables

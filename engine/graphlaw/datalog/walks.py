@@ -46,7 +46,7 @@ def finish(database: Database, name: str, rounds: int, recent: Rows) -> Table | 
         return None
     steps = Table.union([_steps(database, move, moving) for move in moves], 2 * len(moving))
     with blaming(moves[0].rule.span, name):
-        return _search(steps, Table.of(recent, width), moving, database.max_rows)
+        return _search(steps, Table.of(recent, width), moving, database.limits.rows)
 
 
 def _moves(rules: Sequence[p.Rule], name: str) -> Iterator[Move]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from graphlaw.graph.ge import BARE_GRAPH
 from graphlaw.graph.model import Graph
+from graphlaw.graph.readers.ge import BARE_GRAPH
 from graphlaw.graph.schema import OpDef
 
 MODEL_FORMATS = ("ge_proto", "air", BARE_GRAPH)

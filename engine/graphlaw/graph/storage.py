@@ -9,9 +9,9 @@ from pathlib import PurePath
 from graphlaw.files import StrPath, replacing
 from graphlaw.graph import formats, packing, write
 from graphlaw.graph.build import build
-from graphlaw.graph.ge import BARE_GRAPH
 from graphlaw.graph.keep import restrict
 from graphlaw.graph.model import Graph
+from graphlaw.graph.readers.ge import BARE_GRAPH
 
 Keep = str | Iterable[str] | None
 

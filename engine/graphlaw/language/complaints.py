@@ -28,10 +28,13 @@ NOT_SUPPORTED = {
     r'"(?!(?:[^"\\\n]|\\.)*+")': "this string does not end on its line",
     r"['“”‘’]": 'strings are written in straight double quotes: "..."',  # noqa: RUF001
     r"#": "comments start with //",
+    r"(?<=\bnot )\w+|\\\+|~": "negation is written with '!'",
+    r"&&?|\|\|": "conditions are joined by ',' for and, and by ';' for or",
     r"(?<==)=": "equality is written with one '='",
 }
 AT_THE_START = {
     r"\.type\s+\w+\s*=[\w\s|]*\{": "records and algebraic data types are not supported",
+    r"(import|decl|type|enum|input|output|override)(?= +[\w\"])": "a directive starts with a dot",
     r"\w+\([^()]*\)\s*<=": "subsumption is not supported",
     r"(eqrel|btree_delete|choice-domain)\b(?!\()": "this Soufflé qualifier is not supported",
 }

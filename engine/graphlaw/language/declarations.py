@@ -75,7 +75,11 @@ def declare(statements: Sequence[s.Statement], diagnostics: Diagnostics) -> Scop
 def _add(declaration: s.Declaration, scope: Scope, diagnostics: Diagnostics) -> bool:
     name = declaration.name
     if earlier := scope.relations.get(name.text):
-        diagnostics.error(name.span, f"'{name.text}' is already declared, at {earlier.span.citation}")
+        if name.span.source.is_shipped and not earlier.span.source.is_shipped:
+            advice = f'which is needed too; rename this one, or use that by .import "{name.span.source.name}"'
+            diagnostics.error(earlier.span, f"'{name.text}' is also declared at {name.span.citation}, {advice}")
+        else:
+            diagnostics.error(name.span, f"'{name.text}' is already declared, at {earlier.span.citation}")
         return False
     if name.text in TEXT_TESTS or (declaration.role is s.Role.CONSTRUCTOR and name.text in (*FUNCTIONS, CAST)):
         diagnostics.error(name.span, f"'{name.text}' is built into the language")

@@ -75,6 +75,8 @@ def find_import(name: str, importer: Path, looked_for: list[Path]) -> Path:
                 return candidate
     except (OSError, ValueError) as error:
         raise GraphlawError(f"{name!r} cannot name a file") from error
+    if importer.name == name:
+        raise GraphlawError("a file cannot import itself")
     known = [path.name for path in importer.parent.glob("*.dl") if path != importer]
     known += [path.relative_to(RULES).as_posix() for path in RULES.rglob("*.dl")]
     raise GraphlawError(f"there is no '{name}' beside this file or among the shipped rules{did_you_mean(name, known)}")

@@ -7,9 +7,6 @@ from collections.abc import Collection, Iterable
 from graphlaw.language import program as p
 from graphlaw.language.source import Diagnostics
 
-BIND_IT = "; bind it by a positive atom or by '='"
-QUOTE_IT = "; a fact has no variables, and a string is written in quotes"
-
 
 def check_safety(body: p.Body, needed: Iterable[p.Var], given: Iterable[p.Var], diagnostics: Diagnostics) -> None:
     bound = {variable.name for variable in given}
@@ -20,8 +17,12 @@ def check_safety(body: p.Body, needed: Iterable[p.Var], given: Iterable[p.Var], 
         waiting = _settle(waiting, bound)
 
     used = (*needed, *(variable for literal in waiting for variable in p.variables_of(literal)))
-    unbound = {variable.name: variable for variable in reversed(used) if variable.name not in bound}
-    _report(unbound.values(), bound, BIND_IT if body or bound else QUOTE_IT, diagnostics)
+    if unbound := {variable.name: variable for variable in reversed(used) if variable.name not in bound}:
+        # What would follow from an aggregate's result is not to blame if the aggregate cannot run.
+        follows = bound | {each.result.name for each in waiting if isinstance(each, p.Aggregation)}
+        _settle(waiting, follows)
+        causes = [variable for name, variable in unbound.items() if name not in follows]
+        _report(causes or unbound.values(), bound, body, diagnostics)
 
     for literal in body:
         if isinstance(literal, p.Negation):
@@ -31,7 +32,7 @@ def check_safety(body: p.Body, needed: Iterable[p.Var], given: Iterable[p.Var], 
             check_safety(literal.body, results, literal.outer, diagnostics)
 
 
-def _report(unbound: Collection[p.Var], bound: set[str], advice: str, diagnostics: Diagnostics) -> None:
+def _report(unbound: Collection[p.Var], bound: set[str], body: p.Body, diagnostics: Diagnostics) -> None:
     """Blames the named variables, if there are any: the others may lack a value only because those do."""
     named = [variable for variable in unbound if variable.written not in ("", "_")]
     for variable in named:
@@ -39,11 +40,23 @@ def _report(unbound: Collection[p.Var], bound: set[str], advice: str, diagnostic
         if name[0].isupper() and name in diagnostics.unreadable:
             diagnostics.errors += 1  # It is likely a member of an enum that did not parse.
         else:
-            hint = diagnostics.hint(name, (each for each in bound if "#" not in each)) or advice
+            hint = diagnostics.hint(name, (each for each in bound if "#" not in each)) or _advice(variable, body)
             diagnostics.error(variable.span, f"'{name}' has no value here{hint}")
     if unbound and not named:
         variable = max(unbound, key=lambda each: each.written)
         diagnostics.error(variable.span, "'_' has no value here" if variable.written else "this has no value here")
+
+
+def _advice(variable: p.Var, body: p.Body) -> str:
+    for literal in body:
+        if any(each.name == variable.name for each in p.variables_of(literal)):
+            if isinstance(literal, p.Builtin):
+                return f"; '{literal.relation}' only tests values, so bind it by another atom"
+            if isinstance(literal, p.Aggregation) and literal.function in ("count", "sum"):
+                return f"; to {literal.function} for each of its values, bind it by an atom outside the aggregate"
+    if body:
+        return "; bind it by a positive atom or by '='"
+    return "; a fact has no variables, and a string is written in quotes"
 
 
 def _settle(waiting: list[p.Literal], bound: set[str]) -> list[p.Literal]:

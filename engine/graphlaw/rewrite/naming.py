@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from graphlaw.graph.assembly import Names
+from graphlaw.graph.readers.assembly import Names
 from graphlaw.rewrite.request import ACTIONS, Request, Row
 
 # New nodes that want one name are told apart by what lies within this many actions of them.

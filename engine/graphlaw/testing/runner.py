@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import cached_property
 
 from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.facts.stores import Store
 from graphlaw.analysis.findings import find, rules_of
 from graphlaw.analysis.pipeline import Refusal, choose_passes
-from graphlaw.analysis.stores import Store
 from graphlaw.analysis.verify import comparison, rewrite_rules, verifying_policy
 from graphlaw.datalog.database import Settings
 from graphlaw.errors import GraphlawError

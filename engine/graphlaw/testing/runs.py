@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.facts.inputs import Facts, Stores
 from graphlaw.analysis.findings import derivations
-from graphlaw.analysis.inputs import Facts, Stores
 from graphlaw.analysis.pipeline import Result, advance
 from graphlaw.errors import GraphlawError
 from graphlaw.graph import Graph

@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from graphlaw.analysis.inputs import Facts
-from graphlaw.analysis.stores import Store, store_facts
+from graphlaw.analysis.facts.inputs import Facts
+from graphlaw.analysis.facts.stores import Store, store_facts
 from graphlaw.errors import GraphlawError
 from graphlaw.graph import Graph, load, notation
 from graphlaw.graph.build import build

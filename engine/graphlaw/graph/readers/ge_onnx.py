@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from graphlaw.errors import GraphlawError
-from graphlaw.graph.assembly import PARENT_INDEX, PortBudget
-from graphlaw.graph.extras import onnx_schema
-from graphlaw.graph.ge_onnx_attributes import MISFITS, Attributes
-from graphlaw.graph.onnx_values import text
 from graphlaw.graph.protos import parse_text
+from graphlaw.graph.readers.assembly import PARENT_INDEX, PortBudget
+from graphlaw.graph.readers.extras import onnx_schema
+from graphlaw.graph.readers.ge_onnx_attributes import MISFITS, Attributes
+from graphlaw.graph.readers.onnx_values import text
 from graphlaw.graph.reading import Reading
 from graphlaw.graph.schema import GraphDef, ModelDef, OpDef
 

@@ -11,9 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
-from graphlaw.analysis.dag import run_starts, spans
-from graphlaw.analysis.order import Order
-from graphlaw.analysis.sorting import ranked
+from graphlaw.analysis.order.dag import run_starts, spans
+from graphlaw.analysis.order.precedence import Order
+from graphlaw.analysis.order.sorting import ranked
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.model import Graph, Mask
 

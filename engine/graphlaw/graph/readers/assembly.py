@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from graphlaw.errors import GraphlawError
 from graphlaw.graph.hints import name_hint
+from graphlaw.graph.readers.tensors import Tensor, descriptor
 from graphlaw.graph.schema import GraphDef, ModelDef, OpDef, TensorDescriptor
-from graphlaw.graph.tensors import Tensor, descriptor
 
 MAX_FURTHER_PORTS = 2_000_000
 PARENT_INDEX = "_parent_node_index"

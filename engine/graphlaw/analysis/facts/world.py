@@ -9,11 +9,11 @@ from operator import is_
 
 import numpy as np
 
-from graphlaw.analysis import sorting
-from graphlaw.analysis.algorithms import compute
-from graphlaw.analysis.op_facts import OP_RELATIONS
-from graphlaw.analysis.order import Order
-from graphlaw.analysis.templates import Templates, narrowed
+from graphlaw.analysis.algorithms.registry import compute
+from graphlaw.analysis.facts.op_facts import OP_RELATIONS
+from graphlaw.analysis.facts.templates import Templates, narrowed
+from graphlaw.analysis.order import sorting
+from graphlaw.analysis.order.precedence import Order
 from graphlaw.datalog.symbols import Column, Symbols
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.graph.model import Graph, Mask

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphlaw.analysis.order import Order
+from graphlaw.analysis.order.precedence import Order
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.cycles import adjacency
 

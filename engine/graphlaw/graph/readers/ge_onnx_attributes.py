@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from google.protobuf import text_format
 
-from graphlaw.graph.onnx_values import attribute_value, text
+from graphlaw.graph.readers.onnx_values import attribute_value, text
+from graphlaw.graph.readers.tensors import Tensor, Value, descriptor, ge_dtype, set_value
 from graphlaw.graph.schema import DataType, OpDef, TensorDescriptor
-from graphlaw.graph.tensors import Tensor, Value, descriptor, ge_dtype, set_value
 
 if TYPE_CHECKING:
     from google.protobuf.internal.containers import MessageMap

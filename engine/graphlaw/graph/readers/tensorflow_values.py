@@ -6,8 +6,17 @@ from functools import lru_cache
 from math import prod
 from typing import TYPE_CHECKING
 
+from graphlaw.graph.readers.tensors import (
+    UNKNOWN_DTYPE,
+    UNKNOWN_RANK,
+    Tensor,
+    Value,
+    ge_dtype,
+    pack,
+    set_tensor,
+    set_value,
+)
 from graphlaw.graph.schema import AttrDef, DataType
-from graphlaw.graph.tensors import UNKNOWN_DTYPE, UNKNOWN_RANK, Tensor, Value, ge_dtype, pack, set_tensor, set_value
 
 if TYPE_CHECKING:
     from tensorboard.compat.proto.attr_value_pb2 import AttrValue

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphlaw.analysis.dag import run_starts, spans
-from graphlaw.analysis.nearest import nearest_before
-from graphlaw.analysis.order import Order
+from graphlaw.analysis.algorithms.nearest import nearest_before
+from graphlaw.analysis.order.dag import run_starts, spans
+from graphlaw.analysis.order.precedence import Order
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.model import Mask
 

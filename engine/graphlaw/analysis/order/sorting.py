@@ -7,8 +7,8 @@ from itertools import chain
 
 import numpy as np
 
-from graphlaw.analysis.dag import places, run_starts, walk
-from graphlaw.analysis.order import Order
+from graphlaw.analysis.order.dag import places, run_starts, walk
+from graphlaw.analysis.order.precedence import Order
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.cycles import adjacency, dependencies
 from graphlaw.graph.model import Graph, Mask

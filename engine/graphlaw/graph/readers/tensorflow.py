@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from graphlaw.errors import GraphlawError
-from graphlaw.graph.extras import tensorflow_schema
 from graphlaw.graph.model import Counts
 from graphlaw.graph.protos import parse_binary, parse_text
+from graphlaw.graph.readers.extras import tensorflow_schema
+from graphlaw.graph.readers.tensorflow_calls import used_functions
+from graphlaw.graph.readers.tensorflow_graph import Converter
 from graphlaw.graph.reading import Reading
-from graphlaw.graph.tensorflow_calls import used_functions
-from graphlaw.graph.tensorflow_graph import Converter
 
 if TYPE_CHECKING:
     from tensorboard.compat.proto.graph_pb2 import GraphDef

@@ -5,8 +5,8 @@ from itertools import groupby
 
 import numpy as np
 
-from graphlaw.analysis.dag import Dag, places, run_starts, walk
-from graphlaw.analysis.reach import Reach
+from graphlaw.analysis.order.dag import Dag, places, run_starts, walk
+from graphlaw.analysis.order.reach import Reach
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.cycles import dependencies
 from graphlaw.graph.model import Graph, Mask

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
-from graphlaw.graph.assembly import Assembly, Draft, Port
+from graphlaw.graph.readers.assembly import Assembly, Draft, Port
+from graphlaw.graph.readers.tensorflow_calls import LOOPS, argument_slots, callees
+from graphlaw.graph.readers.tensorflow_outputs import ASSUMED_OUTPUT, Definitions, output_shapes
+from graphlaw.graph.readers.tensorflow_values import Values, dims_of, dtype_of
+from graphlaw.graph.readers.tensors import UNKNOWN_DTYPE, UNKNOWN_RANK, Tensor
 from graphlaw.graph.schema import OpDef
-from graphlaw.graph.tensorflow_calls import LOOPS, argument_slots, callees
-from graphlaw.graph.tensorflow_outputs import ASSUMED_OUTPUT, Definitions, output_shapes
-from graphlaw.graph.tensorflow_values import Values, dims_of, dtype_of
-from graphlaw.graph.tensors import UNKNOWN_DTYPE, UNKNOWN_RANK, Tensor
 
 if TYPE_CHECKING:
     from tensorboard.compat.proto.function_pb2 import FunctionDef

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from graphlaw.analysis.dag import Dag, run_starts
-from graphlaw.analysis.labels import Labels
+from graphlaw.analysis.order.dag import Dag, run_starts
+from graphlaw.analysis.order.labels import Labels
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.model import Mask
 

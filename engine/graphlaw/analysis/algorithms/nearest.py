@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphlaw.analysis.dag import Dag, run_starts, spans
-from graphlaw.analysis.order import Order
-from graphlaw.analysis.reach import SWEEP_BITS
+from graphlaw.analysis.order.dag import Dag, run_starts, spans
+from graphlaw.analysis.order.precedence import Order
+from graphlaw.analysis.order.reach import SWEEP_BITS
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.model import Mask
 

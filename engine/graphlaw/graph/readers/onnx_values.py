@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from graphlaw.graph.tensors import UNKNOWN_DTYPE, UNKNOWN_RANK, Tensor, Value, ge_dtype, pack
+from graphlaw.graph.readers.tensors import UNKNOWN_DTYPE, UNKNOWN_RANK, Tensor, Value, ge_dtype, pack
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from graphlaw.analysis.dag import walk
-from graphlaw.analysis.order import Order
+from graphlaw.analysis.order.dag import walk
+from graphlaw.analysis.order.precedence import Order
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.cycles import dependencies
 from graphlaw.graph.model import Mask

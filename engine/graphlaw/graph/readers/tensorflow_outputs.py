@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import TYPE_CHECKING, NamedTuple
 
-from graphlaw.graph.tensorflow_values import dims_of, dtype_of
-from graphlaw.graph.tensors import UNKNOWN_DTYPE, UNKNOWN_RANK, ge_dtype
+from graphlaw.graph.readers.tensorflow_values import dims_of, dtype_of
+from graphlaw.graph.readers.tensors import UNKNOWN_DTYPE, UNKNOWN_RANK, ge_dtype
 
 if TYPE_CHECKING:
     from tensorboard.compat.proto.node_def_pb2 import NodeDef

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphlaw.analysis.dag import Dag, places, walk
+from graphlaw.analysis.order.dag import Dag, places, walk
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.model import Mask
 

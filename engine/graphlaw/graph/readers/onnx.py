@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from graphlaw.errors import GraphlawError
-from graphlaw.graph.assembly import Assembly, Port
-from graphlaw.graph.extras import onnx_schema
 from graphlaw.graph.hints import name_hint
 from graphlaw.graph.model import Counts
-from graphlaw.graph.onnx_values import attribute_value, constant_tensor, declared_tensor, stored_tensor, text
 from graphlaw.graph.protos import parse_binary, parse_text
+from graphlaw.graph.readers.assembly import Assembly, Port
+from graphlaw.graph.readers.extras import onnx_schema
+from graphlaw.graph.readers.onnx_values import attribute_value, constant_tensor, declared_tensor, stored_tensor, text
+from graphlaw.graph.readers.tensors import Tensor, set_tensor, set_value
 from graphlaw.graph.reading import Reading
 from graphlaw.graph.schema import OpDef
-from graphlaw.graph.tensors import Tensor, set_tensor, set_value
 
 if TYPE_CHECKING:
     from onnx import GraphProto, ModelProto, NodeProto

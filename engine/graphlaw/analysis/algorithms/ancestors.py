@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from graphlaw.analysis.order import Order
+from graphlaw.analysis.order.precedence import Order
 from graphlaw.datalog.symbols import Column
 
 MOST_ANCESTORS = 32

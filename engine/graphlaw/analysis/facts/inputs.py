@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
+from graphlaw.analysis.facts.stores import Store, store_facts
+from graphlaw.analysis.facts.world import GraphWorld
 from graphlaw.analysis.naming import NODE
-from graphlaw.analysis.stores import Store, store_facts
-from graphlaw.analysis.world import GraphWorld
 from graphlaw.datalog.given import Value, encode
 from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError, did_you_mean

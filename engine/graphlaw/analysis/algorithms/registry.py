@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from graphlaw.analysis.acyclic import acyclic_edges
-from graphlaw.analysis.ancestors import ancestors
-from graphlaw.analysis.concurrent import concurrent
-from graphlaw.analysis.flood import first_seed, unreached_seeds
-from graphlaw.analysis.nearest import nearest_after, nearest_before
-from graphlaw.analysis.sorting import Links
-from graphlaw.analysis.stragglers import one_unordered, straggler
+from graphlaw.analysis.algorithms.acyclic import acyclic_edges
+from graphlaw.analysis.algorithms.ancestors import ancestors
+from graphlaw.analysis.algorithms.concurrent import concurrent
+from graphlaw.analysis.algorithms.flood import first_seed, unreached_seeds
+from graphlaw.analysis.algorithms.nearest import nearest_after, nearest_before
+from graphlaw.analysis.algorithms.stragglers import one_unordered, straggler
+from graphlaw.analysis.order.sorting import Links
 from graphlaw.datalog.symbols import Column
 from graphlaw.errors import GraphlawError, did_you_mean
 
 if TYPE_CHECKING:
-    from graphlaw.analysis.world import GraphWorld
+    from graphlaw.analysis.facts.world import GraphWorld
 
 
 class Algorithm(NamedTuple):

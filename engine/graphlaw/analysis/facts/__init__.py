@@ -1,0 +1,1 @@
+"""Base facts: those of a graph, of kernel stores and of the caller."""

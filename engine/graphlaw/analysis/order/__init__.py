@@ -1,0 +1,1 @@
+"""Which nodes run before which, and the total orders that agree with that."""
