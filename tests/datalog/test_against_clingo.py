@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphlaw.datalog import aggregates, growing, numpy_backend, operators, table
+from graphlaw.datalog import aggregates, growing, joins, numpy_backend, operators, table
 from support.datalog import compiled, database, rows_of
 from support.random_programs import RandomProgram
 
@@ -32,5 +32,8 @@ def test_columns_indexes_and_planner_agree_with_tuples(monkeypatch, few, values)
     monkeypatch.setattr(table, "MANY", few + 1)
     monkeypatch.setattr(growing, "MAX_TAIL", 4)
     monkeypatch.setattr(table, "CHUNK", 7)
+    monkeypatch.setattr(joins, "MAX_FAN_OUT", 1)
+    for module in (joins, numpy_backend):
+        monkeypatch.setattr(module, "SLICE", 2)
     monkeypatch.setattr(numpy_backend, "WORTH_PLANNING", 0)
     assert_agrees(range(100 + 50 * few, 150 + 50 * few), "numpy", values)

@@ -98,22 +98,33 @@ def test_a_rule_that_never_stops_is_cut_off_by_name(engine, rule, budget, compla
     ],
 )
 def test_a_rule_that_invents_values_has_limits_of_its_own(monkeypatch, engine, rule, complaint):
-    monkeypatch.setattr(database_class(engine), "BASE_LIMITS", Limits(10**6, 10**6, invented_rows=1000, work=3000))
+    monkeypatch.setattr(database_class(engine), "BASE_LIMITS", Limits(*[10**6] * 3, invented_rows=1000, work=3000))
     with pytest.raises(GraphlawError, match=f"this rule for 'out' {complaint}"):
         evaluate(f".decl out(n: number) out(1).\n{rule}", engine=engine)
 
 
 def test_a_rule_that_invents_nothing_is_not_held_to_those_limits(monkeypatch, engine):
-    monkeypatch.setattr(database_class(engine), "BASE_LIMITS", Limits(10**6, 10**6, invented_rows=1, work=1))
+    monkeypatch.setattr(database_class(engine), "BASE_LIMITS", Limits(*[10**6] * 3, invented_rows=1, work=1))
     chain = "".join(f"out({n}, {n + 1}). " for n in range(9))
     rules = f".decl out(a: number, b: number) {chain} out(a, c) :- out(a, b), out(b, c)."
     assert len(evaluate(rules, engine=engine)) == 45
 
 
+def test_a_join_too_large_to_hold_is_done_in_slices(monkeypatch):
+    for module in ("joins", "numpy_backend"):
+        monkeypatch.setattr(f"graphlaw.datalog.{module}.SLICE", 1000)
+    monkeypatch.setattr(database_class("numpy"), "BASE_LIMITS", Limits(2000, *[10**6] * 4))
+    numbers = ".decl n(x: number) n(2). n(x + 1) :- n(x), x < 299. .decl out(x: number, y: number)\n"
+    squares = {(x, x * x) for x in range(2, 18)}
+    assert evaluate(f"{numbers}out(x, y) :- n(x), n(y), y / x = x, y % x = 0.") == squares
+    with pytest.raises(GraphlawError, match="this rule for 'out' needs more than 2,000 rows"):
+        evaluate(f"{numbers}out(x, y) :- n(x), n(y).")
+
+
 def test_a_huge_cross_product_is_refused_before_it_is_made(engine):
     rules = f"{PAIRS}.decl out(a: number, b: number) out(a, b) :- pair(a, _), pair(_, b)."
     with pytest.raises(GraphlawError, match="this rule for 'out' needs more than"):
-        evaluate(rules, engine=engine, facts={"pair": [(n, n) for n in range(20_000)]})
+        evaluate(rules, engine=engine, facts={"pair": [(n, n) for n in range(30_000)]})
 
 
 def test_text_that_keeps_growing_is_cut_off(monkeypatch):

@@ -33,6 +33,12 @@ def test_hiding_every_helper_changes_no_result(tmp_path):
     assert graphlaw.verify(graph, result.graph, mine) == [] != graphlaw.verify(graph, graph, mine)
 
 
+def test_a_name_that_verify_needs_too_is_blamed_in_the_users_file(tmp_path):
+    (path := tmp_path / "mine.dl").write_text('.import "graph.dl"\n.decl scope_writer(type: symbol)')
+    with pytest.raises(graphlaw.GraphlawError, match=r'mine.dl:2:7: .* use that by .import "ops.dl"'):
+        load_policy(path, "verify.dl")
+
+
 def test_hiding_a_relation_with_the_same_columns_is_warned_of(tmp_path):
     (warning,) = load_policy(policy(tmp_path, ".decl kept_copy(n: Node)")).warnings
     assert "to add to that one, leave out the declaration" in warning.message

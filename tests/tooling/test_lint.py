@@ -41,6 +41,11 @@ def test_warnings(text, expected):
     assert [(each.code, each.span.text) for each in lint([Source("test.dl", START + text)], {})] == expected
 
 
+def test_a_plain_rule_beside_an_imported_decision_list_is_warned_of():
+    text = '.import "safe.dl"\ninput_rw(n, 0, ReadOnly) :- node(n, "Mine").'
+    assert [each.code for each in lint([Source("test.dl", text)], {})] == ["second-value"]
+
+
 def test_a_cross_product_says_when_it_undoes_a_witness():
     (found,) = lint([Source("test.dl", START + "out(x, z) :- a(x, _), _ = min i : { a(x, y), a(y, i) }, a(y, z).")], {})
     assert found.message.endswith("it binds 'y', which is therefore no witness of the min")

@@ -17,7 +17,9 @@ class Limits(NamedTuple):
     """Only a recursive rule that computes new values can go on for ever, so two limits are for such a rule alone."""
 
     rows: int
-    """In one relation or join."""
+    """In one relation, or held at once by a rule."""
+    joined_rows: int
+    """Out of the joins of one run of a rule."""
     rounds: int
     """Of one recursion."""
     invented_rows: int
@@ -38,11 +40,13 @@ class Budget:
 
     def limits(self, base: Limits, facts: int) -> Limits:
         invented_rows = base.invented_rows + ROWS_PER_FACT * facts
+        growth = max(invented_rows, self.rows or 0) / base.invented_rows
         return Limits(
             rows=base.rows + ROWS_PER_FACT * facts if self.rows is None else self.rows,
+            joined_rows=int(base.joined_rows * growth) if self.rows is None else self.rows,
             rounds=base.rounds + ROUNDS_PER_FACT * facts if self.rounds is None else self.rounds,
             invented_rows=invented_rows if self.rows is None else self.rows,
-            work=base.work * max(invented_rows, self.rows or 0) // base.invented_rows,
+            work=int(base.work * growth),
         )
 
 
@@ -64,6 +68,14 @@ class OverBudget(Exception):
     def at(self, span: Span, relation: str = "") -> RuleError:
         subject = f"this rule for '{relation.partition('/')[0]}'" if relation else "this"
         return RuleError.at(span, f"{subject} {self}")
+
+
+class Overflow(OverBudget):
+    """A join is too large to be held at once, though it may be done in slices."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__(f"needs a join of {size:,} rows")
+        self.size = size
 
 
 @contextmanager

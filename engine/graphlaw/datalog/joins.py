@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from graphlaw.datalog.budget import OverBudget
+from graphlaw.datalog.budget import Overflow
 from graphlaw.datalog.growing import Growing
 from graphlaw.datalog.index import Index
 from graphlaw.datalog.plan import Step
@@ -16,6 +16,9 @@ from graphlaw.datalog.table import Positions, Table, key_getter, others, row_get
 Rows = Collection[Row]
 Operation = Callable[[Rows], Rows]
 Source = Table | Growing
+
+SLICE, MAX_FAN_OUT = 1 << 21, 4
+"""A join that gives a slice more than so many times the rows that it reads is done in slices."""
 
 
 def join_rows(step: Step, source: Source) -> Operation:
@@ -28,7 +31,13 @@ def join_rows(step: Step, source: Source) -> Operation:
 def join_columns(step: Step, source: Source, rows: Table, max_rows: int) -> Table:
     if not step.before:
         return Table.union(source.parts(), source.width, disjoint=True).project(step.keep)
-    return Table.union([_join(step, part, rows, max_rows) for part in source.parts()], len(step.keep))
+    room = min(max_rows, SLICE + MAX_FAN_OUT * max(rows.size, source.size))
+    parts = []
+    for part in source.parts():
+        if (joined := _join(step, part, rows, room)) is None:
+            raise Overflow(join_size(step, source, rows.distinct()))
+        parts.append(joined)
+    return Table.union(parts, len(step.keep))
 
 
 def match_rows(step: Step, source: Source, wanted: bool) -> Operation:
@@ -43,12 +52,19 @@ def match_columns(step: Step, source: Source, rows: Table, wanted: bool) -> Tabl
     return rows.where(found if wanted else ~found, step.keep)
 
 
+def join_size(step: Step, source: Source, rows: Table) -> int:
+    if not step.key:
+        return rows.size * source.size
+    return count_matches(source, step.key, [rows.columns[position] for position in step.shared])
+
+
 def count_matches(source: Source, key: Positions, columns: Sequence[Column]) -> int:
     """How many rows a join on those columns of the source would give."""
     return sum(int(part.index(key).find(columns)[1].sum(dtype=np.int64)) for part in source.parts())
 
 
-def _join(step: Step, table: Table, rows: Table, max_rows: int) -> Table:
+def _join(step: Step, table: Table, rows: Table, room: int) -> Table | None:
+    """None if it would give more rows than there is room for."""
     index = table.index(step.key) if step.key else None
     if not (index and index.is_unique):
         rows = rows.distinct()  # Each repeated row would multiply the matches.
@@ -56,7 +72,9 @@ def _join(step: Step, table: Table, rows: Table, max_rows: int) -> Table:
     pieces: list[list[Column]] = [[] for _ in step.keep]
     size = 0
     for chunk in rows.chunks():
-        left, right = _pairs(step, index, table.size, chunk, range(size, max_rows))
+        if not (pairs := _pairs(step, index, table.size, chunk, room - size)):
+            return None
+        left, right = pairs
         size += len(right)
         for piece, position in zip(pieces, step.keep, strict=True):
             column, chosen = (
@@ -69,8 +87,8 @@ def _join(step: Step, table: Table, rows: Table, max_rows: int) -> Table:
     return Table.of_columns(columns, is_set=is_set, size=size)
 
 
-def _pairs(step: Step, index: Index | None, size: int, rows: Table, room: range) -> tuple[Column | None, Column]:
-    """Which row joins with which row of the table. None stands for each row once."""
+def _pairs(step: Step, index: Index | None, size: int, rows: Table, room: int) -> tuple[Column | None, Column] | None:
+    """Which row joins with which row of the table. None on the left stands for each row once."""
     if index:
         starts, counts = index.find([rows.columns[position] for position in step.shared])
     else:
@@ -79,8 +97,8 @@ def _pairs(step: Step, index: Index | None, size: int, rows: Table, room: range)
         left = None if counts.all() else np.flatnonzero(counts)
         return left, index.rows_at(starts if left is None else starts.take(left))
     ends = np.cumsum(counts, dtype=np.int64)
-    if ends[-1] > len(room):
-        raise OverBudget.rows(room.stop)
+    if ends[-1] > room:
+        return None
     left = np.repeat(np.arange(rows.size), counts)
     right = (starts - (ends - counts)).take(left)
     right += np.arange(len(right))

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from graphlaw.datalog import walks
-from graphlaw.datalog.budget import Limits
+from graphlaw.datalog.budget import Limits, OverBudget, Overflow
 from graphlaw.datalog.database import Database
 from graphlaw.datalog.fixpoint import Shortcut
 from graphlaw.datalog.growing import Growing
-from graphlaw.datalog.joins import Rows, Source, count_matches
+from graphlaw.datalog.joins import SLICE, Rows, Source, count_matches
 from graphlaw.datalog.operators import Operator, Solver
 from graphlaw.datalog.plan import Reading, Step, Task, plan, plan_as_written
 from graphlaw.datalog.table import FEW, Table
@@ -21,7 +21,9 @@ GROWING_PENALTY = 4.0
 
 
 class NumpyDatabase(Database):
-    BASE_LIMITS = Limits(rows=20_000_000, rounds=200_000, invented_rows=4_000_000, work=200_000_000)
+    BASE_LIMITS = Limits(
+        rows=20_000_000, joined_rows=500_000_000, rounds=500_000, invented_rows=2_500_000, work=125_000_000
+    )
 
     def solver(self, task: Task) -> Solver:
         return Pipeline(task, self)
@@ -50,6 +52,7 @@ class Pipeline(Solver):
         self._estimator = Estimator(database)
         self._seen = 0
         self._plan_at = 0
+        self._work_before = 0
 
     @property
     def steps(self) -> Sequence[Step]:
@@ -60,11 +63,35 @@ class Pipeline(Solver):
         if self._seen > self._plan_at:
             self._plan_at = max(8 * self._seen, WORTH_PLANNING)
             self._operators, self._unplanned = [], self._plan()
-        for operator in self._operators:
-            if not (rows := operator.run(rows)):
-                return ()
-            self._database.work += len(rows)
-        return self._plan_and_run(rows, self._unplanned) if self._unplanned else rows
+        self._work_before = self._database.work
+        return self._run_from(0, rows)
+
+    def _run_from(self, place: int, rows: Rows) -> Rows:
+        database, operators = self._database, self._operators
+        while rows and (place < len(operators) or (self._unplanned and self._plan_next(self._unplanned, rows))):
+            try:
+                rows = operators[place].run(rows)
+            except Overflow as overflow:
+                return self._in_slices(place, rows, overflow.size)
+            database.work += len(rows)
+            place += 1
+        return rows
+
+    def _in_slices(self, place: int, rows: Rows, size: int) -> Table:
+        """Takes a few rows at a time through a large join and all later steps, which mostly leave little of it."""
+        limits, width = self._database.limits, len(self._task.outputs)
+        if self._database.work - self._work_before + size > limits.joined_rows:
+            raise OverBudget.rows(limits.joined_rows)
+        variables = self._operators[place].step.before
+        table, disjoint = Table.of(rows, len(variables)).distinct(), set(variables) <= set(self._task.outputs)
+        found: list[Table] = []
+        for piece in table.chunks(max(1, min(table.size // 2, table.size * SLICE // size))):
+            found.append(Table.of(self._run_from(place, piece), width).distinct())
+            if not disjoint and sum(map(len, found)) > limits.rows:
+                found = [Table.union(found, width).distinct()]
+            if sum(map(len, found)) > limits.rows:
+                raise OverBudget.rows(limits.rows)
+        return Table.union(found, width, disjoint=disjoint)
 
     def _plan(self) -> Iterator[Step]:
         body = self._task.body
@@ -73,14 +100,12 @@ class Pipeline(Solver):
             return iter(plan_as_written(self._task))
         return plan(self._task, self._estimator.estimate)
 
-    def _plan_and_run(self, rows: Rows, unplanned: Iterator[Step]) -> Rows:
-        while rows:
-            if not (step := self._estimator.choose(unplanned, rows)):
-                self._unplanned = None
-                break
+    def _plan_next(self, unplanned: Iterator[Step], rows: Rows) -> bool:
+        if step := self._estimator.choose(unplanned, rows):
             self._operators.append(Operator(step, self._database))
-            rows = self._operators[-1].run(rows)
-        return rows
+        else:
+            self._unplanned = None
+        return step is not None
 
 
 class Estimator:

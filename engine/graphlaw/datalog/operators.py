@@ -112,7 +112,7 @@ class Operator:
 
     def _combine(self, rows: Table, source: Source, wanted: bool) -> Table:
         if self.step.adds:
-            return join_columns(self.step, source, rows, self._context.limits.rows)
+            return join_columns(self.step, source, rows, self._context.limits.joined_rows)
         return match_columns(self.step, source, rows, wanted)
 
     @property

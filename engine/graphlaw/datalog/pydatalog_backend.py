@@ -18,7 +18,7 @@ from pyDatalog.Logic import Logic
 
 from graphlaw.datalog.budget import Limits, OverBudget
 from graphlaw.datalog.database import Database
-from graphlaw.datalog.joins import Operation, Rows, Source, count_matches
+from graphlaw.datalog.joins import Operation, Rows, Source, join_size
 from graphlaw.datalog.operators import Operator, Solver
 from graphlaw.datalog.plan import Kind, Step, Task, plan_as_written
 from graphlaw.datalog.symbols import Row
@@ -40,7 +40,7 @@ def using(logic: Any) -> Iterator[None]:
 
 
 class PyDatalogDatabase(Database):
-    BASE_LIMITS = Limits(rows=500_000, rounds=10_000, invented_rows=250_000, work=250_000)
+    BASE_LIMITS = Limits(rows=500_000, joined_rows=500_000, rounds=10_000, invented_rows=250_000, work=250_000)
 
     def solver(self, task: Task) -> Solver:
         return Clauses(task, self)
@@ -130,7 +130,7 @@ class Clauses(Solver):
 
     def _ask(self, steps: list[Step], rows: Rows) -> Rows:
         size = self._size(steps[0], rows)
-        if size > (most_rows := self._database.limits.rows):
+        if size > (most_rows := self._database.limits.joined_rows):
             raise OverBudget.rows(most_rows)
         self._database.work += size
         negations_last = sorted(steps, key=lambda step: step.kind is Kind.ABSENT)
@@ -141,10 +141,7 @@ class Clauses(Solver):
         """How many rows pyDatalog will have to handle for the first step of a clause."""
         if not step.reading or step.kind is not Kind.JOIN:
             return len(rows)
-        source, columns = self._database.source(step.reading), Table.of(rows, len(step.before)).columns
-        if not step.key:
-            return len(rows) * source.size
-        return len(rows) + count_matches(source, step.key, [columns[position] for position in step.shared])
+        return len(rows) + join_size(step, self._database.source(step.reading), Table.of(rows, len(step.before)))
 
     def _atom(self, step: Step) -> tuple[str, Sequence[str]]:
         """pyDatalog negates only atoms whose variables are all bound, so it gets tables without the other columns."""

@@ -179,12 +179,13 @@ class Table:
             return Table.of_columns(selected.columns, is_set=True, size=selected.size)
         return selected.distinct()
 
-    def chunks(self) -> Iterator[Table]:
-        if self.size <= CHUNK:
+    def chunks(self, size: int = 0) -> Iterator[Table]:
+        size = size or CHUNK
+        if self.size <= size:
             yield self
             return
-        for start in range(0, self.size, CHUNK):
-            yield Table.of_columns([column[start : start + CHUNK] for column in self.columns], is_set=self.is_set)
+        for start in range(0, self.size, size):
+            yield Table.of_columns([column[start : start + size] for column in self.columns], is_set=self.is_set)
 
     def parts(self) -> Sequence[Table]:
         return (self,) if self.size else ()

@@ -84,7 +84,7 @@ class RuleCompiler:
             clauses = decision_rules(
                 self._scope.relations[name], lists + outside, phase, self._scope, self._diagnostics
             )
-            self._warn_of_second_values(name, logic.rules)
+            self._warn_of_second_values(name, lists, logic.rules)
             logic.decided[name] = [rule for clause in clauses for rule in self._rules(clause.heads[0], clause, phase)]
         for statement in statements:
             if isinstance(statement, s.Veto):
@@ -97,10 +97,13 @@ class RuleCompiler:
             message = f"this overrides nothing: no file imported here has a rule for '{override.name.text}'"
             self._diagnostics.warn(override.span, message, "idle-override")
 
-    def _warn_of_second_values(self, decided: str, rules: Sequence[p.Rule]) -> None:
+    def _warn_of_second_values(self, decided: str, lists: Sequence[s.Decision], rules: Sequence[p.Rule]) -> None:
+        """A file that has a list knows which keys it leaves out."""
+        deciding = {each.span.source for each in lists}
         message = f"this adds a value beside the one that is decided; to replace that, write .decide {decided}(...)"
         for span in dict.fromkeys(rule.head.span for rule in rules if rule.head.relation == decided):
-            self._diagnostics.warn(span, message, "second-value")
+            if span.source not in deciding:
+                self._diagnostics.warn(span, message, "second-value")
 
     def _overridden(self, relation: str, statement: s.Statement) -> bool:
         overrides = [each for each in self._overrides.get(relation, ()) if self._files.overrides(each, statement)]
