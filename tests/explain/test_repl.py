@@ -41,6 +41,11 @@ def workbench(policy):
     return Workbench(lambda: Analysis(graphlaw.loads(GRAPH), policy))
 
 
+@pytest.mark.parametrize("question", ['node(n, "Const").', '?- node(n, "Const").'])
+def test_a_question_may_be_typed_as_at_other_prompts(session, question):
+    assert session(f"{question}\nrules\n").stdout == "n\nw\n(1 row)\n"
+
+
 def test_rules_of_several_lines_are_added_asked_and_explained(session):
     text = """\ufeff// A comment.
         /// It has no input.
@@ -73,7 +78,7 @@ def test_rules_of_several_lines_are_added_asked_and_explained(session):
     ("entry", "message"),
     [
         ("scope_writer(3).", "nothing was added"),
-        ("node(n, type).", "leave out the final dot"),
+        (":undo", "nothing to undo"),
         ("scope_writer(type) :- op(_, type), !scope_writer(type).", "depends on itself"),
         ("node(n\n", "expected ')'"),
         ("chek", "did you mean 'check'"),

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ def test_a_file_needs_no_statement(text, expected):
 def test_check_names_the_files_and_changes_none(graphlaw):
     result = graphlaw("fmt", "--check", files={"tidy.dl": "a(1).\n", "untidy.dl": "a( 1 )."})
     assert (result.exit_code, result.stdout) == (1, "would reformat untidy.dl\n")
+    assert json.loads(graphlaw("fmt", "--check", "--format=json").stdout) == ["untidy.dl"]
     assert Path("untidy.dl").read_text() == "a( 1 )."
 
 

@@ -1,4 +1,5 @@
 import gzip
+import json
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,14 @@ def test_a_dash_prints_every_output_with_its_heading(graphlaw):
     result = graphlaw("run", "p.dl", "-D-", files={"p.dl": PATHS, "edge.facts": EDGES})
     assert result.stdout == f"{'-' * 15}\npath\nfrom\tto\tcost\n{'=' * 15}\n{RESULT}{'=' * 15}\npath\t3\n"
     assert not Path("path.csv").exists()
+
+
+def test_what_is_printed_can_be_json(graphlaw):
+    result = graphlaw("run", "p.dl", "-D-", "--format=json", files={"p.dl": PATHS, "edge.facts": "a\tb\t1\n"})
+    assert json.loads(result.stdout) == [
+        {"relation": "path", "size": 1, "rows": [{"from": "a", "to": "b", "cost": 1}]},
+        {"relation": "path", "size": 1, "rows": None},
+    ]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from graphlaw.report.explanations import explanation_lines
 from graphlaw.report.text import answer_lines, finding_lines, findings_summary, result_lines, table_lines
 
 USAGE = (
-    ('node(n, "Variable"), edge(n, _, dst, _)', "ask a question: a rule body, without a final dot"),
+    ('node(n, "Variable"), edge(n, _, dst, _)', "ask a question: a rule body"),
     ("RELATION, AUDIT or FILE.dl", "show its rows"),
     ('scope_writer("MyOp").', "add a fact, a rule or a directive, as in a file"),
     ("why FACT, why-not FACT", "explain; --depth N and --at PHASE go before the fact"),
@@ -32,6 +32,8 @@ USAGE = (
     ("quit", "leave; so does Ctrl-D"),
 )
 COMMANDS = ("why", "why-not", "check", "optimize", "rules", "undo", "reload", "help", "quit")
+PREFIX = re.compile(rf"\A\s*(\?-|[:.](?=(exit|{'|'.join(COMMANDS)})\b))")
+"""Other prompts want this before a question or a command. Here it may be left out."""
 WHY_OPTION = re.compile(r"\s*--(?:depth[\s=]+(?P<depth>[0-9]{1,9})|at[\s=]+(?P<at>\S+))\s")
 
 
@@ -42,7 +44,7 @@ class Dialogue:
 
     def hold(self, entries: Iterable[str]) -> None:
         """Goes on after a refusal. An interrupt ends only the entry at hand."""
-        for entry in entries:
+        for entry in (PREFIX.sub("", each) for each in entries):
             if entry.strip() in ("quit", "exit"):
                 return
             try:
@@ -101,9 +103,12 @@ class Dialogue:
         try:
             warnings = self._workbench.add(text)
         except GraphlawError as error:
-            is_like_question = not re.search(r":-|^\s*\.", code_only(text)) and "\n" not in text
-            advice = "nothing was added" + ("; to ask a question, leave out the final dot" if is_like_question else "")
-            raise GraphlawError(f"{error}\n{advice}") from None
+            try:
+                answers = answer(self._workbench.analysis, text)
+            except GraphlawError:
+                raise GraphlawError(f"{error}\nnothing was added") from None
+            warn("note: that is no fact that can be added, so it is taken as a question")
+            return self._shown(answers)
         warn(*(line for warning in warnings for line in str(warning).split("\n")))
         return [f"added as {self._workbench.entries[-1].path}"]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from graphlaw.cli import UNUSABLE
-from graphlaw.cli.terminal import show, warn
+from graphlaw.cli.terminal import show, show_json, warn
 from graphlaw.errors import GraphlawError
 from graphlaw.files import write_text
 from graphlaw.language.source import Source
@@ -17,21 +17,26 @@ from graphlaw.tooling.rule_files import rule_files
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--check", is_flag=True, help="Change nothing, and exit with 1 if a file would change.")
-def command(paths: tuple[Path, ...], check: bool) -> None:
+@click.option("--format", "format_", type=click.Choice(("text", "json")), default="text", help="How to print.")
+def command(paths: tuple[Path, ...], check: bool, format_: str) -> None:
     """Format rule files in place.
 
     A folder stands for all .dl files below it, and the default is the current one. A file with a syntax error is left
     as it is.
     """
-    status = 0
+    status, changed = 0, []
     for path in rule_files(paths or [Path()]):
         try:
             if _format(path, check):
-                show([f"{'would reformat' if check else 'reformatted'} {path}"])
+                changed.append(str(path))
                 status = max(status, int(check))
         except GraphlawError as error:
             warn(*str(error).split("\n"))
             status = UNUSABLE
+    if format_ == "json":
+        show_json(changed)
+    else:
+        show(f"{'would reformat' if check else 'reformatted'} {name}" for name in changed)
     click.get_current_context().exit(status)
 
 

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from textwrap import shorten
 from typing import ClassVar, Self
 
 from graphlaw.datalog.budget import Budget, Limits, blaming
@@ -24,6 +25,7 @@ from graphlaw.language import program as p
 from graphlaw.language.source import RuleError, Span
 
 MAX_LAZY_DEPTH = 24
+MAX_CONDITION_WIDTH = 60
 
 
 @dataclass(frozen=True)
@@ -205,12 +207,11 @@ class Database(ABC):
         if not profile:
             return solver.run
         cost = profile.cost(rule.head.relation, rule.span)
+        written = {each: shorten(each.span.text, MAX_CONDITION_WIDTH, placeholder=" ...") for each in rule.body}
 
         def run(rows: Rows) -> Rows:
             result = profile.measure(cost, lambda: solver.run(rows))
-            cost.order = tuple(
-                each.literal.span.text for each in solver.steps if each.literal in rule.body and each.literal
-            )
+            cost.order = tuple(written[step.literal] for step in solver.steps if step.literal in written)
             return result
 
         return run

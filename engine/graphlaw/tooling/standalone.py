@@ -6,24 +6,46 @@ import gzip
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from graphlaw.datalog.database import Settings
 from graphlaw.datalog.engines import database_class
-from graphlaw.datalog.given import GivenFacts
+from graphlaw.datalog.given import GivenFacts, Value
 from graphlaw.datalog.symbols import Symbols
 from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError
 from graphlaw.files import replacing
 from graphlaw.graph.packing import read_file, unpack
 from graphlaw.language.policy import Policy
-from graphlaw.language.program import Program
+from graphlaw.language.program import Program, Relation
 from graphlaw.tooling.fact_files import Format, heading, read_table, row_lines, sorted_rows
 
 RULE, DOUBLE_RULE = "-" * 15, "=" * 15
 
 
-def run_program(policy: Policy, facts: Path, out: Path | None, engine: str, settings: Settings) -> list[str]:
-    """Writes the outputs into `out`, and returns the lines to print: all outputs, if there is no `out`.
+class Printed(NamedTuple):
+    """An output that goes to no file."""
+
+    relation: Relation
+    format: Format
+    size: int
+    rows: list[tuple[Value, ...]] | None
+    """None for `.printsize`."""
+
+    def lines(self, always_headed: bool) -> list[str]:
+        if self.rows is None:
+            return [f"{self.relation.name}\t{self.size}"]
+        headings = [heading(self.relation, self.format)] if self.format.headers or always_headed else []
+        return [RULE, self.relation.name, *headings, DOUBLE_RULE, *row_lines(self.rows, self.format), DOUBLE_RULE]
+
+    def record(self) -> dict[str, object]:
+        names = [column.name for column in self.relation.columns]
+        rows = None if self.rows is None else [dict(zip(names, row, strict=False)) for row in self.rows]
+        return {"relation": self.relation.name, "size": self.size, "rows": rows}
+
+
+def run_program(policy: Policy, facts: Path, out: Path | None, engine: str, settings: Settings) -> list[Printed]:
+    """Writes the outputs into `out`, and returns those to print: all of them, if there is no `out`.
 
     Nothing is written until every output is evaluated.
     """
@@ -31,18 +53,15 @@ def run_program(policy: Policy, facts: Path, out: Path | None, engine: str, sett
     outputs = [(each, Format.of(each, relations[each.relation])) for each in policy.outputs]
     database = database_class(engine)(policy.program, GivenFacts(_inputs(policy, facts, symbols), symbols), settings)
     tables = {each.relation: database.table(each.relation) for each in policy.outputs}
-    printed: list[str] = []
+    printed = []
     for directive, format_ in outputs:
         relation, table = relations[directive.relation], tables[directive.relation]
-        if directive.direction == "printsize":
-            printed.append(f"{relation.name}\t{table.size}")
-            continue
-        headings = [heading(relation, format_)] if format_.headers or out is None else []
-        lines = row_lines(sorted_rows(table, relation, symbols), format_)
-        if out is None or format_.filename is None:
-            printed += [RULE, relation.name, *headings, DOUBLE_RULE, *lines, DOUBLE_RULE]
+        rows = None if directive.direction == "printsize" else sorted_rows(table, relation, symbols)
+        if rows is None or out is None or format_.filename is None:
+            printed.append(Printed(relation, format_, table.size, rows))
         else:
-            _write(out / format_.filename, [*headings, *lines], format_.compress)
+            headings = [heading(relation, format_)] if format_.headers else []
+            _write(out / format_.filename, [*headings, *row_lines(rows, format_)], format_.compress)
     return printed
 
 
