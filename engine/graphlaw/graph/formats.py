@@ -21,14 +21,14 @@ NOTATION_SUFFIX = ".graph"
 
 # A reader is named as `module:function`, and imported only when needed.
 _READER_BY_TEXT_FIELD = {
-    b"graph": "ge:read_text",
-    b"op": "ge:read_bare_graph",
-    b"ir_version": "onnx:read_text",
-    b"producer_name": "onnx:read_text",
-    b"node": "tensorflow:read_graph_text",
-    b"library": "tensorflow:read_graph_text",
-    b"meta_info_def": "tensorflow:read_meta_graph_text",
-    b"graph_def": "tensorflow:read_meta_graph_text",
+    b"graph": "readers.ge:read_text",
+    b"op": "readers.ge:read_bare_graph",
+    b"ir_version": "readers.onnx:read_text",
+    b"producer_name": "readers.onnx:read_text",
+    b"node": "readers.tensorflow:read_graph_text",
+    b"library": "readers.tensorflow:read_graph_text",
+    b"meta_info_def": "readers.tensorflow:read_meta_graph_text",
+    b"graph_def": "readers.tensorflow:read_meta_graph_text",
 }
 
 _HEAD_BYTES = 1 << 20
@@ -81,7 +81,7 @@ def _text_reader(head: bytes, path: str) -> str | None:
         return "notation:read"
     for field in _top_level_fields(head):
         if name := _READER_BY_TEXT_FIELD.get(field):
-            return "ge_onnx:read" if name == "onnx:read_text" and _WRITTEN_BY_GE.search(head) else name
+            return "readers.ge_onnx:read" if name == "readers.onnx:read_text" and _WRITTEN_BY_GE.search(head) else name
     return "notation:read" if path.endswith(NOTATION_SUFFIX) else None
 
 
@@ -98,15 +98,15 @@ def _top_level_fields(head: bytes) -> Iterator[bytes]:
 def _binary_reader(data: bytes) -> str | None:
     """Goes by the numbers and kinds of the outer fields, so that a truncated file still finds its reader."""
     if data.startswith(b"IMOD"):
-        return "om:read"
+        return "readers.om:read"
     outer = _first_fields(data, 0, len(data))
     if (1, wire.VARINT) in outer:
-        return "onnx:read_binary" if (7, wire.BYTES) in outer else None
+        return "readers.onnx:read_binary" if (7, wire.BYTES) in outer else None
     if _is_tensorflow_graph(data, outer):
-        return "tensorflow:read_graph"
+        return "readers.tensorflow:read_graph"
     if _is_tensorflow_graph(data, _inside(data, outer, 2)):
-        return "tensorflow:read_meta_graph"
-    return "ge:read_binary" if _is_op(data, _inside(data, _inside(data, outer, 7), 6)) else None
+        return "readers.tensorflow:read_meta_graph"
+    return "readers.ge:read_binary" if _is_op(data, _inside(data, _inside(data, outer, 7), 6)) else None
 
 
 _Fields = dict[tuple[int, int], wire.Field]
