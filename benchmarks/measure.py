@@ -10,6 +10,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from subprocess import DEVNULL, PIPE
 
 
 @dataclass
@@ -48,11 +49,12 @@ def python(*arguments: object, best_of: int = 1) -> Measured:
     """A whole interpreter, from start to exit. Its answer is its exit status, which must not be a refusal."""
     runs = []
     for _ in range(best_of):
-        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=DEVNULL, stderr=PIPE, text=True)
+        complaints = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode not in (0, 1):
-            raise SystemExit(f"{process.args} ended with status {process.returncode}")
+            raise SystemExit(f"{process.args} ended with status {process.returncode}:\n{complaints}")
         runs.append(Measured(usage.ru_utime + usage.ru_stime, _bytes(usage), process.returncode))
     return min(runs, key=lambda run: run.seconds)
 
