@@ -13,6 +13,7 @@ from benchmarks import commands, evaluator
 
 SECTIONS = {
     "yardsticks": commands.yardsticks,
+    "reference": commands.reference,
     "evaluator": lambda _, scale: evaluator.run(scale),
     "hostile": commands.hostile,
     "scaling": commands.scaling,

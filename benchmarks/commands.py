@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import sys
 from itertools import pairwise
 from pathlib import Path
+from subprocess import run
 
 from benchmarks import graphs
 from benchmarks.measure import Measured, agree, graphlaw, heading, isolated, python, row, stopwatch
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "training.graph"
+REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "tools"
 PASSES = [("safe", each) for each in ("group", "tailing", "continuous", "kernels", "rw")]
 PASSES += [("ge2020", "rw"), ("ge2026", "mutable"), ("ge2026", "rw")]
 MARK_FOR_COMPILING = '.import "safe.dl"\nattr_bool(n, "_node_need_compile", true) :- node(n, "Relu").'
@@ -40,7 +43,7 @@ def scaling(folder: Path, scale: float) -> None:
         report(f"optimize, {policy}, {name}", runs)
     report("check", [graphlaw("check", file) for file in files])
     verdicts = [graphlaw("verify", file, file.with_suffix(".safe.rw.air")) for file in files]
-    agree("verify on the results of safe", 0, *(run.answer for run in verdicts))
+    agree("verify on the results of safe", 0, *(each.answer for each in verdicts))
     report("verify", verdicts)
 
 
@@ -55,7 +58,7 @@ def hostile(folder: Path, scale: float) -> None:
             ]
             row(f"{sizes[1]:,} {shape}", f"optimize, {policy}", *runs, f"{runs[1].seconds / runs[0].seconds:.1f}")
         runs = [graphlaw("verify", file, file.with_suffix(".out.air")) for file in files]
-        agree(f"verify on {shape}", 0, *(run.answer for run in runs))
+        agree(f"verify on {shape}", 0, *(each.answer for each in runs))
         row("", "verify", *runs, f"{runs[1].seconds / runs[0].seconds:.1f}")
         for file in folder.glob(f"{shape} *"):
             file.unlink()
@@ -87,6 +90,43 @@ def yardsticks(folder: Path, scale: float) -> None:
     for command in (["check"], ["optimize", "-o", folder / "out.air"]):
         ours = graphlaw(*command, folder / "example.air", best_of=7)
         report(f"{command[0]} on the example", ours, "importing numpy, lark and protobuf", imports)
+
+
+def reference(folder: Path, scale: float) -> None:
+    """The graph on which GE's own C++ was timed, against a fixed piece of Python that scales with the machine."""
+    if not REFERENCE.is_dir():
+        print(f"\nThe reference graph is skipped: {REFERENCE} is absent.")
+        return
+    small, large = (folder / f"reference {int(size * scale)}.txt" for size in (10**4, 10**5))
+    for text in (small, large):
+        with text.open("w") as file:
+            run(
+                [sys.executable, REFERENCE / "generate_cases.py", "--big", text.stem.split()[1]],
+                stdout=file,
+                check=True,
+            )
+    graphlaw("convert", large, "-o", binary := large.with_suffix(".air"))
+    parsing, loop = isolated(_parse_in_python, small), isolated(_plain_loop, binary)
+    heading(
+        "The reference graph", "work", "graphlaw", f"/ parsing {small.stem} ({parsing})", f"/ a plain loop ({loop})"
+    )
+    for policy in ("ge2020", "safe"):
+        ours = graphlaw("optimize", binary, "--policy", policy, "--pass", "rw", "-o", folder / "out.air")
+        row(
+            f"optimize, {policy}, rw, {large.stem}",
+            ours,
+            *(f"{ours.seconds / peer.seconds:.1f}" for peer in (parsing, loop)),
+        )
+
+
+def _parse_in_python(path: Path) -> Measured:
+    sys.path.append(str(REFERENCE))
+    from check_expect import parse_text_proto
+
+    text = path.read_text()
+    with stopwatch() as measured:
+        parse_text_proto(text)
+    return measured
 
 
 def _plain_loop(path: Path) -> Measured:
