@@ -10,7 +10,7 @@ from graphlaw.analysis.facts.world import GraphWorld
 from graphlaw.analysis.findings import Finding, find, rules_of
 from graphlaw.analysis.naming import Naming
 from graphlaw.datalog.budget import Budget
-from graphlaw.datalog.database import Database, Settings
+from graphlaw.datalog.database import Settings
 from graphlaw.datalog.engines import database_class
 from graphlaw.datalog.given import GivenFacts
 from graphlaw.datalog.profile import Profile
