@@ -26,7 +26,7 @@ def run(scale: float) -> None:
     against_duckdb = []
     for name, size in [("types and verdicts", 10**5), *((name, 10**6) for name in WORKLOADS)]:
         size = int(size * scale)
-        ours, clingo, duckdb = (isolated(engine, name, size) for engine in (_graphlaw, _clingo, _duckdb))
+        ours, clingo, duckdb = (isolated(engine, name, size) for engine in ENGINES)
         agree(name, ours.answer, clingo.answer, duckdb.answer)
         against_duckdb.append(duckdb.seconds / ours.seconds)
         row(
@@ -128,3 +128,6 @@ def _duckdb(name: str, size: int) -> Measured:
         connection.execute(f"CREATE TABLE result AS {WORKLOADS[name].sql}")
     measured.answer = _digest(list(connection.execute("SELECT * FROM result").fetchnumpy().values()))
     return measured
+
+
+ENGINES = (_graphlaw, _clingo, _duckdb)
