@@ -21,14 +21,8 @@ from graphlaw.graph.schema import GRAPH_FIELD, OP_FIELD, GraphDef, ModelDef, OpD
 _LOOPING_TYPES = frozenset({"NextIteration", "RefNextIteration"})
 
 
-def from_model(
-    model: ModelDef,
-    path: str = "<model>",
-    format: str = "ge_proto",
-    counts: Counts | None = None,
-    notes: tuple[str, ...] = (),
-) -> Graph:
-    return build(Reading(model, format, counts, notes), path)
+def from_model(model: ModelDef) -> Graph:
+    return build(Reading(model, "ge_proto"), "<model>")
 
 
 def build(reading: Reading, path: str) -> Graph:
