@@ -12,8 +12,8 @@ from graphlaw.datalog.engines import ENGINES
 from graphlaw.errors import GraphlawError
 from graphlaw.language.comments import comments
 from graphlaw.language.parser import lark_parser, parse
+from graphlaw.language.program import Role
 from graphlaw.language.source import RuleError, Source
-from graphlaw.language.syntax import Role
 from graphlaw.tooling.formatter import format_rules
 from graphlaw.tooling.lint import lint
 from graphlaw.tooling.navigation import Navigator

@@ -15,8 +15,7 @@ from graphlaw.datalog.symbols import Row
 from graphlaw.errors import GraphlawError
 from graphlaw.graph import Graph
 from graphlaw.language.policy import Phase
-from graphlaw.language.program import Atom, Rule
-from graphlaw.language.syntax import Role
+from graphlaw.language.program import Atom, Role, Rule
 
 
 class Stage(NamedTuple):

@@ -18,9 +18,8 @@ from graphlaw.datalog.symbols import Symbols
 from graphlaw.graph import Graph
 from graphlaw.language.cache import PolicyName, load_policy
 from graphlaw.language.policy import Policy
-from graphlaw.language.program import Program
+from graphlaw.language.program import Program, Role
 from graphlaw.language.shipped import DEFAULT_POLICY
-from graphlaw.language.syntax import Role
 
 
 class Analysis:

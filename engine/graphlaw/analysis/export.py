@@ -9,8 +9,7 @@ from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.naming import NODE
 from graphlaw.datalog.given import Value
 from graphlaw.errors import GraphlawError, did_you_mean
-from graphlaw.language.program import Relation
-from graphlaw.language.syntax import Role
+from graphlaw.language.program import Relation, Role
 from graphlaw.language.types import Type
 
 Rows = list[tuple[Value, ...]]

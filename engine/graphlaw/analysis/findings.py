@@ -12,8 +12,7 @@ from graphlaw.datalog.given import Value
 from graphlaw.datalog.plan import head_task
 from graphlaw.datalog.symbols import Row
 from graphlaw.language import program as p
-from graphlaw.language.declarations import SEVERITIES
-from graphlaw.language.syntax import Role
+from graphlaw.language.program import SEVERITIES, Role
 
 
 @dataclass(frozen=True)

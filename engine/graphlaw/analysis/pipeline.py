@@ -15,7 +15,7 @@ from graphlaw.analysis.findings import Finding, find, rules_of
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.graph import Graph
 from graphlaw.language.policy import Pass, Phase, Policy
-from graphlaw.language.syntax import Role
+from graphlaw.language.program import Role
 
 COMPILE = "compile"
 MAX_REFUSALS_SHOWN = 20

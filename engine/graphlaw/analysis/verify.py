@@ -20,9 +20,8 @@ from graphlaw.graph import Graph
 from graphlaw.graph.side_by_side import side_by_side
 from graphlaw.language.cache import PolicyName, load_policy
 from graphlaw.language.policy import Policy
-from graphlaw.language.program import Program, Rule
+from graphlaw.language.program import Program, Role, Rule
 from graphlaw.language.shipped import DEFAULT_POLICY, RULES
-from graphlaw.language.syntax import Role
 
 
 def verify(

@@ -12,9 +12,8 @@ from graphlaw.cli.entries import is_rule_text
 from graphlaw.cli.terminal import show, warn
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.language.comments import code_only
-from graphlaw.language.program import Relation
+from graphlaw.language.program import Relation, Role
 from graphlaw.language.shipped import audits
-from graphlaw.language.syntax import Role
 from graphlaw.report.explanations import explanation_lines
 from graphlaw.report.text import answer_lines, finding_lines, findings_summary, result_lines, table_lines
 

@@ -17,8 +17,8 @@ from graphlaw.analysis.explain.phrases import quoted
 from graphlaw.analysis.workbench import Workbench
 from graphlaw.cli.dialogue import COMMANDS
 from graphlaw.cli.entries import is_finished
+from graphlaw.language.program import Role
 from graphlaw.language.shipped import audits
-from graphlaw.language.syntax import Role
 
 PROMPT, CONTINUATION = "graphlaw> ", "     ...> "
 MAX_OFFERS = 200

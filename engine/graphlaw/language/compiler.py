@@ -7,7 +7,7 @@ from pathlib import Path
 
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
-from graphlaw.language.declarations import Scope, declare
+from graphlaw.language.declarations import declare
 from graphlaw.language.hiding import hide_shipped_helpers
 from graphlaw.language.imports import read_files
 from graphlaw.language.inference import Inference
@@ -17,6 +17,7 @@ from graphlaw.language.passes import Outline, outline_passes, phase_statements
 from graphlaw.language.policy import Directive, Pass, Phase, Policy, Query
 from graphlaw.language.rules import Logic, RuleCompiler
 from graphlaw.language.safety import check_safety
+from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics, Source
 from graphlaw.language.strata import stratify
 

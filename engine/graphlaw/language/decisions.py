@@ -7,7 +7,7 @@ from string import digits
 
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
-from graphlaw.language.declarations import Scope
+from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics, Span
 
 MAX_ROWS = 200

@@ -4,58 +4,40 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
 
 from graphlaw.errors import did_you_mean
 from graphlaw.language import syntax as s
 from graphlaw.language.functions import CAST, FUNCTIONS, TEXT_TESTS
-from graphlaw.language.program import Column, Listing, Placeholder, Relation, Template
+from graphlaw.language.program import SEVERITIES, Column, Listing, Placeholder, Relation, Template
+from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics, Span
-from graphlaw.language.types import NUMBER, SYMBOL, Types, declare_types
+from graphlaw.language.type_declarations import declare_types
+from graphlaw.language.types import NUMBER, SYMBOL
 
 MAX_COLUMNS = 100
-SEVERITIES = ("error", "warning", "note", "fatal")
 TEMPLATE_PART = re.compile(r"\{\{|\}\}|\{\s*(\w+)\s*(?:\(([\w\s,]*)\))?\s*\}|[^{}]+|[{}]")
 
 
-@dataclass
-class Scope:
-    """All declared names."""
-
-    types: Types
-    relations: dict[str, Relation] = field(default_factory=dict)
-    broken: set[str] = field(default_factory=set)
-    """Relations whose declaration has an error, which their uses need not repeat."""
-
-    def relation(self, name: s.Word, diagnostics: Diagnostics) -> Relation | None:
-        if name.text in self.broken:
-            diagnostics.errors += 1
-        elif name.text not in self.relations:
-            visible = (relation.name for relation in self.relations.values() if relation.role is not s.Role.INTERNAL)
-            hint = diagnostics.hint(name.text, visible) or "; declare it with .decl, or import the file that does"
-            diagnostics.undeclared(name.span, name.text, f"unknown relation '{name.text}'{hint}")
-        return self.relations.get(name.text)
-
-    def template(self, text: str, span: Span, variables: Collection[str], diagnostics: Diagnostics) -> Template:
-        parts: list[str | Placeholder | Listing] = []
-        for match in TEMPLATE_PART.finditer(text):
-            name, arguments = match.groups()
-            if name is None:
-                earlier = parts.pop() if parts and isinstance(parts[-1], str) else ""
-                parts.append(f"{earlier}{match[0][0] if match[0] in ('{{', '}}') else match[0]}")
-                continue
-            used = (name,) if arguments is None else tuple(re.findall(r"\w+", arguments))
-            for variable in used:
-                if variable not in variables:
-                    hint = did_you_mean(variable, variables)
-                    diagnostics.error(span, f"the text mentions {{{variable}}}, which has no value here{hint}")
-            if arguments is None:
-                parts.append(Placeholder(name))
-            elif relation := self.relation(s.Word(name, span), diagnostics):
-                if len(used) >= len(relation.columns) or relation.role in (s.Role.BUILTIN, s.Role.CONSTRUCTOR):
-                    diagnostics.error(span, f"{match[0]} leaves no column of '{name}' to list")
-                parts.append(Listing(name, used))
-        return tuple(parts)
+def template(text: str, span: Span, variables: Collection[str], scope: Scope, diagnostics: Diagnostics) -> Template:
+    parts: list[str | Placeholder | Listing] = []
+    for match in TEMPLATE_PART.finditer(text):
+        name, arguments = match.groups()
+        if name is None:
+            earlier = parts.pop() if parts and isinstance(parts[-1], str) else ""
+            parts.append(f"{earlier}{match[0][0] if match[0] in ('{{', '}}') else match[0]}")
+            continue
+        used = (name,) if arguments is None else tuple(re.findall(r"\w+", arguments))
+        for variable in used:
+            if variable not in variables:
+                hint = did_you_mean(variable, variables)
+                diagnostics.error(span, f"the text mentions {{{variable}}}, which has no value here{hint}")
+        if arguments is None:
+            parts.append(Placeholder(name))
+        elif relation := scope.relation(s.Word(name, span), diagnostics):
+            if len(used) >= len(relation.columns) or relation.role in (s.Role.BUILTIN, s.Role.CONSTRUCTOR):
+                diagnostics.error(span, f"{match[0]} leaves no column of '{name}' to list")
+            parts.append(Listing(name, used))
+    return tuple(parts)
 
 
 def declare(statements: Sequence[s.Statement], diagnostics: Diagnostics) -> Scope:
@@ -105,7 +87,7 @@ def _complete(declaration: s.Declaration, scope: Scope, diagnostics: Diagnostics
     relation = scope.relations[declaration.name.text]
     names = [column.name for column in relation.columns]
     relation.message, relation.remedy = (
-        scope.template(str(text.value), text.span, names, diagnostics) if text else ()
+        template(str(text.value), text.span, names, scope, diagnostics) if text else ()
         for text in (declaration.message, declaration.remedy)
     )
     if severity := declaration.severity:

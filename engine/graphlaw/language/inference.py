@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 
 from graphlaw.language import program as p
-from graphlaw.language.declarations import Scope
 from graphlaw.language.functions import FUNCTIONS, ON_TEXT, TEXT_TESTS, Signature
+from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics
 from graphlaw.language.types import NUMBER, SYMBOL, Type
 

@@ -10,8 +10,8 @@ from itertools import chain, count
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
 from graphlaw.language.alternatives import Conjunction, TooLarge, alternatives
-from graphlaw.language.declarations import Scope
 from graphlaw.language.functions import CAST, FUNCTIONS, TEXT_TESTS, TRUTH, UNSUPPORTED
+from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics, Span
 from graphlaw.language.types import Type
 
@@ -187,12 +187,12 @@ class Lowering:
         first = value.options[0] if isinstance(value, s.Choice) else value
         if not isinstance(first, s.Constant) or not (labels := self._scope.types.labels(type_)):
             return None
-        relation = self._scope.relations.get(labels.text)
+        relation = self._scope.relations.get(labels)
         if not isinstance(first.value, str) or not relation or len(relation.columns) != 2:
             return None
         variable, label = self._fresh(value.span), self._expression(value, draft)
         assert not isinstance(label, p.Apply)
-        draft.add(p.Atom(labels.text, (variable, label), value.span))
+        draft.add(p.Atom(labels, (variable, label), value.span))
         return variable
 
     def _constant(self, cell: s.Word | s.Constant) -> p.Const:

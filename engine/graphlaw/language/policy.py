@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from graphlaw.language.declarations import Scope
 from graphlaw.language.program import Body, Column, Program
+from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostic, Source, Span
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
 from graphlaw.language.source import Span
-from graphlaw.language.syntax import Role
 from graphlaw.language.types import Type
 
 
@@ -121,6 +121,21 @@ class Rule:
     types: Mapping[str, Type] = field(default_factory=dict)
     reason: Template = ()
     in_phase: bool = False
+
+
+class Role(StrEnum):
+    RELATION = "relation"
+    TABLE = "table"
+    COMPUTED = "computed"
+    BUILTIN = "builtin"
+    CONSTRUCTOR = "constructor"
+    ACTION = "action"
+    FINDING = "finding"
+    INTERNAL = "internal"
+    """Made by the compiler for one row, or the domain, of a decision list."""
+
+
+SEVERITIES = ("error", "warning", "note", "fatal")
 
 
 class Column(NamedTuple):

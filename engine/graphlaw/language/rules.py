@@ -10,11 +10,12 @@ from itertools import chain
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
 from graphlaw.language.decisions import decision_rules
-from graphlaw.language.declarations import Scope
+from graphlaw.language.declarations import template
 from graphlaw.language.imports import Files
 from graphlaw.language.inference import Inference
 from graphlaw.language.lowering import Lowering
 from graphlaw.language.safety import check_safety
+from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics
 from graphlaw.language.tables import fact, table_facts
 
@@ -172,7 +173,7 @@ class RuleCompiler:
         if self._scope.relations[rule.head.relation].role is not s.Role.ACTION:
             return
         variables = [variable.name for literal in rule.body for variable in p.variables_of(literal)]
-        rule.reason = self._scope.template(clause.doc, clause.span, variables, self._diagnostics)
+        rule.reason = template(clause.doc, clause.span, variables, self._scope, self._diagnostics)
         roles = (self._scope.relations[each.relation].role for each in rule.body if isinstance(each, p.Atom))
         if not rule.in_phase and s.Role.ACTION not in roles:
             message = "an action is derived in a phase: .pass NAME { .phase NAME { ... } }"

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from graphlaw.language import program as p
+from graphlaw.language.program import Role
 from graphlaw.language.source import Diagnostics, Span
-from graphlaw.language.syntax import Role
 
 Needs = Mapping[str, Sequence[str]]
 

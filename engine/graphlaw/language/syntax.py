@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
 
+from graphlaw.language.program import Role as Role
 from graphlaw.language.source import Diagnostic, Source, Span
 
 
@@ -103,18 +104,6 @@ class TypeDeclaration(Statement):
     name: Word
     parts: tuple[Word, ...]
     """The supertype, the alternatives, the members, or the relation of labels."""
-
-
-class Role(StrEnum):
-    RELATION = "relation"
-    TABLE = "table"
-    COMPUTED = "computed"
-    BUILTIN = "builtin"
-    CONSTRUCTOR = "constructor"
-    ACTION = "action"
-    FINDING = "finding"
-    INTERNAL = "internal"
-    """Made by the compiler for one row, or the domain, of a decision list."""
 
 
 @dataclass(frozen=True, slots=True)

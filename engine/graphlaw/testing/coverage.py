@@ -15,9 +15,9 @@ from graphlaw.datalog.plan import head_task
 from graphlaw.language import program as p
 from graphlaw.language.cache import load_policy
 from graphlaw.language.policy import Policy
+from graphlaw.language.program import Role
 from graphlaw.language.shipped import is_shipped
 from graphlaw.language.source import RuleError, Source, Span
-from graphlaw.language.syntax import Role
 from graphlaw.testing.targets import Target, inside, is_veto, table_reads, targets_in
 
 Place = tuple[Path, int]

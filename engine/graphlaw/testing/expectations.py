@@ -104,7 +104,7 @@ class Expectation:
     def _values(self, cell: s.Cell, type_: Type) -> Iterator[Value]:
         """As solutions are spelt, which for a node is by the shortest of its labels."""
         labels = self.analysis.policy.scope.types.labels(type_)
-        known = labelled(self.analysis, labels.text) if labels else {}
+        known = labelled(self.analysis, labels) if labels else {}
         for value in cell_values(cell, type_):
             codes = known.get(str(value), [])
             yield self.analysis.naming.value(codes[0], type_) if len(codes) == 1 else value

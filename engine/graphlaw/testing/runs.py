@@ -14,7 +14,7 @@ from graphlaw.errors import GraphlawError
 from graphlaw.graph import Graph
 from graphlaw.language import program as p
 from graphlaw.language.policy import Policy
-from graphlaw.language.syntax import Role
+from graphlaw.language.program import Role
 
 
 class Watched(Analysis):

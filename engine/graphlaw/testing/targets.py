@@ -9,8 +9,8 @@ from typing import NamedTuple
 from graphlaw.datalog.proofs.written import helper_atom, veto_conditions
 from graphlaw.language import program as p
 from graphlaw.language.policy import Policy
+from graphlaw.language.program import Role
 from graphlaw.language.source import Span
-from graphlaw.language.syntax import Role
 
 
 class Target(NamedTuple):

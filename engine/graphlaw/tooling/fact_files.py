@@ -19,8 +19,8 @@ from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.language import program as p
 from graphlaw.language.policy import Directive
+from graphlaw.language.program import Role
 from graphlaw.language.source import RuleError
-from graphlaw.language.syntax import Role
 
 COMMON = ("IO", "filename", "delimiter", "headers", "rfc4180", "compress")
 OPTIONS = {"input": (*COMMON, "columns", "by"), "output": COMMON, "printsize": ()}

@@ -19,7 +19,7 @@ from graphlaw.analysis.naming import NODE
 from graphlaw.datalog.proofs.search import Instance
 from graphlaw.errors import GraphlawError
 from graphlaw.language import program as p
-from graphlaw.language.syntax import Role
+from graphlaw.language.program import Role
 
 MIN_DEPTH = 2
 MAX_DEPTH = 64

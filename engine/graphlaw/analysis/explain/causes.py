@@ -15,7 +15,7 @@ from graphlaw.analysis.explain.timeline import Moment, Scene, Timeline
 from graphlaw.analysis.naming import NODE
 from graphlaw.datalog.proofs.search import Fact, Goal
 from graphlaw.language import program as p
-from graphlaw.language.syntax import Role
+from graphlaw.language.program import Role
 
 MAX_STEPS = 100
 

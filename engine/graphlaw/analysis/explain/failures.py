@@ -17,7 +17,7 @@ from graphlaw.datalog.proofs.written import excludes_set, helper_atom, is_interm
 from graphlaw.graph.hints import name_hint
 from graphlaw.language import program as p
 from graphlaw.language.decisions import row_number
-from graphlaw.language.syntax import Role
+from graphlaw.language.program import Role
 
 MAX_OPTIONS = 4
 MAX_COMPARED = 1000

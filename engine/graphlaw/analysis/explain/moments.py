@@ -9,8 +9,8 @@ from graphlaw.analysis.explain.question import Question
 from graphlaw.analysis.explain.timeline import Moment, Scene, Timeline
 from graphlaw.datalog.proofs.search import Goal
 from graphlaw.language import program as p
+from graphlaw.language.program import Role
 from graphlaw.language.source import RuleError
-from graphlaw.language.syntax import Role
 
 
 def moments_for(timeline: Timeline, question: Question, at: str | None) -> Iterator[Moment]:

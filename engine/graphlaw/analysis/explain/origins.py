@@ -11,7 +11,7 @@ from graphlaw.analysis.explain.timeline import Moment, Scene, Timeline
 from graphlaw.analysis.naming import NODE
 from graphlaw.datalog.proofs.search import Fact
 from graphlaw.language import program as p
-from graphlaw.language.syntax import Role
+from graphlaw.language.program import Role
 from graphlaw.rewrite.naming import new_names
 from graphlaw.rewrite.request import Request
 

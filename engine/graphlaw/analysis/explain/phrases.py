@@ -10,8 +10,8 @@ from graphlaw.datalog.proofs.search import Fact, Goal, Instance
 from graphlaw.datalog.proofs.written import conditions, excludes_set, is_intermediate
 from graphlaw.language import program as p
 from graphlaw.language.decisions import domain_of, row_number
+from graphlaw.language.program import Role
 from graphlaw.language.source import Span
-from graphlaw.language.syntax import Role
 from graphlaw.language.types import Type
 
 ESCAPES = str.maketrans({"\n": r"\n", "\t": r"\t", "\r": r"\r", '"': r"\"", "\\": "\\\\"})

@@ -16,7 +16,7 @@ from graphlaw.datalog.proofs.search import Fact, Goal, Instance
 from graphlaw.datalog.proofs.written import conditions, is_intermediate, veto_conditions
 from graphlaw.language import program as p
 from graphlaw.language.decisions import row_number
-from graphlaw.language.syntax import Role
+from graphlaw.language.program import Role
 
 EXAMPLES = 3
 LONG_RECURSION = 8

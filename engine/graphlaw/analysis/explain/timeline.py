@@ -18,8 +18,7 @@ from graphlaw.datalog.proofs.refuter import Refuter
 from graphlaw.datalog.proofs.search import Search
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.graph import Graph
-from graphlaw.language.program import Program, Relation
-from graphlaw.language.syntax import Role
+from graphlaw.language.program import Program, Relation, Role
 
 SCENES_KEPT = 4
 

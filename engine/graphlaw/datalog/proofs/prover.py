@@ -8,7 +8,7 @@ from graphlaw.datalog.proofs.ages import Ages
 from graphlaw.datalog.proofs.search import Fact, Goal, Instance, Search
 from graphlaw.datalog.proofs.written import helper_atom
 from graphlaw.language import program as p
-from graphlaw.language.syntax import Role
+from graphlaw.language.program import Role
 
 
 class Derivation(NamedTuple):

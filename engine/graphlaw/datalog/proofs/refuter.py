@@ -10,7 +10,7 @@ from graphlaw.datalog.proofs.search import Fact, Goal, Instance, Search
 from graphlaw.datalog.proofs.written import Condition, conditions, helper_atom, in_reading_order, lookups_for
 from graphlaw.language import program as p
 from graphlaw.language.decisions import domain_of, row_number
-from graphlaw.language.syntax import Role
+from graphlaw.language.program import Role
 
 
 class Failure(NamedTuple):

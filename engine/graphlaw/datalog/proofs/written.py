@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from graphlaw.language import program as p
-from graphlaw.language.syntax import Role
+from graphlaw.language.program import Role
 from graphlaw.language.types import Type
 
 

@@ -1,0 +1,55 @@
+"""The names that a policy declares. A compiled policy holds these, and so needs nothing of the syntax to load."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from graphlaw.language.program import Relation, Role
+from graphlaw.language.source import Diagnostics
+from graphlaw.language.types import NUMBER, SYMBOL, Type
+
+if TYPE_CHECKING:
+    from graphlaw.language.syntax import Word
+
+
+@dataclass
+class Types:
+    named: dict[str, Type] = field(default_factory=lambda: {"number": NUMBER, "symbol": SYMBOL})
+    declared: set[str] = field(default_factory=set)
+    """With those whose declaration has an error."""
+    label_relations: dict[str, str] = field(default_factory=dict)
+    members: set[str] = field(default_factory=set)
+    """Of all enums."""
+
+    def find(self, name: Word, diagnostics: Diagnostics) -> Type | None:
+        if name.text in ("float", "unsigned") and name.text not in self.named:
+            diagnostics.error(name.span, f"{name.text} is not supported; numbers are signed 64-bit integers")
+        elif name.text not in self.named and name.text not in self.declared:
+            hint = diagnostics.hint(name.text, chain(self.named, self.declared))
+            diagnostics.undeclared(name.span, name.text, f"unknown type '{name.text}'{hint}")
+        return self.named.get(name.text)
+
+    def labels(self, type_: Type) -> str | None:
+        """The relation that lets a string stand for a value of an opaque type."""
+        return self.label_relations.get(type_.base)
+
+
+@dataclass
+class Scope:
+    """All declared names."""
+
+    types: Types
+    relations: dict[str, Relation] = field(default_factory=dict)
+    broken: set[str] = field(default_factory=set)
+    """Relations whose declaration has an error, which their uses need not repeat."""
+
+    def relation(self, name: Word, diagnostics: Diagnostics) -> Relation | None:
+        if name.text in self.broken:
+            diagnostics.errors += 1
+        elif name.text not in self.relations:
+            visible = (relation.name for relation in self.relations.values() if relation.role is not Role.INTERNAL)
+            hint = diagnostics.hint(name.text, visible) or "; declare it with .decl, or import the file that does"
+            diagnostics.undeclared(name.span, name.text, f"unknown relation '{name.text}'{hint}")
+        return self.relations.get(name.text)
