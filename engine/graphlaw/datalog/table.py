@@ -232,7 +232,7 @@ class Table:
         def find(key: Any) -> Iterable[Row]:
             bucket = bucket_of(key)
             start, end = offsets[bucket], offsets[bucket + 1]
-            if end - start > MANY:
+            if end - start > FEW:
                 raise TooWide
             return zip(only[start:end]) if only else zip(*[column[start:end] for column in rest], strict=False)
 
