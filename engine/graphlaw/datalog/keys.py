@@ -106,6 +106,7 @@ def is_ascending(keys: Column) -> bool:
 
 
 def starts_of_runs(ordered: Column) -> Mask:
+    """Where a value differs from the one before it."""
     starts = np.ones(len(ordered), np.bool_)
     np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
     return starts

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphlaw.analysis.algorithms.nearest import nearest_before
-from graphlaw.analysis.order.dag import run_starts, spans
+from graphlaw.analysis.order.dag import spans
 from graphlaw.analysis.order.precedence import Order
+from graphlaw.datalog.keys import starts_of_runs
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.model import Mask
 
@@ -57,7 +58,7 @@ class _Blocks:
     def _links(self) -> tuple[Column, Column]:
         """The indexes of each two members of a key that are ordered with none between them."""
         several = self.high - self.low > 1
-        key_number = np.cumsum(run_starts(self.keys), dtype=np.int64)
+        key_number = np.cumsum(starts_of_runs(self.keys), dtype=np.int64)
         linked = (key_number[several], self.nodes[several])
         numbers, later, earlier = nearest_before(self._order, linked, linked)
         start = self._order.start

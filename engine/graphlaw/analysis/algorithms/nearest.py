@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphlaw.analysis.order.dag import Dag, run_starts, spans
+from graphlaw.analysis.order.dag import Dag, spans
 from graphlaw.analysis.order.precedence import Order
 from graphlaw.analysis.order.reach import SWEEP_BITS
+from graphlaw.datalog.keys import starts_of_runs
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.model import Mask
 
@@ -68,7 +69,7 @@ def _nearest(line: _Timeline, members: _Keyed, queries: _Keyed) -> list[Column]:
     if len(members.keys) <= SWEEP_BITS:
         return _sweep_all(line, members, queries)
     members = members.at(np.isin(members.keys, queries.keys))
-    starts_key = run_starts(members.keys)
+    starts_key = starts_of_runs(members.keys)
     starts_chain = starts_key.copy()
     later = np.flatnonzero(~starts_key)
     starts_chain[later] = ~line.precedes(members.nodes[later - 1], members.nodes[later])
@@ -103,7 +104,7 @@ def _latest(line: _Timeline, groups: Column, nodes: Column) -> Mask:
     latest = np.zeros(len(nodes), np.bool_)
     pending = np.arange(len(nodes))[::-1]
     while len(pending):
-        leads = run_starts(groups[pending])
+        leads = starts_of_runs(groups[pending])
         latest[pending[leads]] = True
         leader = pending[leads][np.cumsum(leads) - 1]
         pending = pending[~leads & ~line.precedes(nodes[pending], nodes[leader])]

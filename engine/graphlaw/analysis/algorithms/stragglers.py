@@ -11,9 +11,10 @@ from functools import cached_property
 
 import numpy as np
 
-from graphlaw.analysis.order.dag import run_starts, spans
+from graphlaw.analysis.order.dag import spans
 from graphlaw.analysis.order.precedence import Order
 from graphlaw.analysis.order.sorting import ranked
+from graphlaw.datalog.keys import starts_of_runs
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.model import Graph, Mask
 
@@ -107,7 +108,7 @@ class _Line:
             still_open = ~earlier
             if apart:
                 still_open[still_open] = ~apart(a[still_open], b[still_open])
-            windows = np.flatnonzero(run_starts(row))
+            windows = np.flatnonzero(starts_of_runs(row))
             stops = np.maximum.reduceat(np.where(still_open, member + 1, 0), windows)
             skips = np.minimum.reduceat(np.where(earlier, self._covered[member], member), windows)
             ends[pending] = np.where(stops > 0, stops, skips)

@@ -11,6 +11,7 @@ from graphlaw.analysis.naming import NODE
 from graphlaw.datalog.given import Value, encode
 from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError, did_you_mean
+from graphlaw.graph.hints import name_hint
 from graphlaw.language.policy import Policy
 
 Stores = Store | Iterable[Store]
@@ -35,7 +36,7 @@ def given_tables(policy: Policy, world: GraphWorld, stores: Stores, facts: Facts
     def node(name: Value) -> int:
         if str(name) not in numbers():
             raise GraphlawError(
-                f"the given facts name no node of the graph by {name!r}{did_you_mean(str(name), numbers())}"
+                f"the given facts name no node of the graph by {name!r}{name_hint(str(name), numbers())}"
             )
         return numbers()[str(name)]
 

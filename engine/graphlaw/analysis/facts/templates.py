@@ -8,6 +8,7 @@ from hashlib import blake2b
 import numpy as np
 
 from graphlaw.analysis.order.dag import spans
+from graphlaw.datalog.keys import narrow
 from graphlaw.datalog.symbols import Column, Symbols
 from graphlaw.graph.schema import OpDef
 
@@ -69,7 +70,7 @@ class Templates:
         counts = np.bincount(owners, minlength=len(self._examples))
         holders = np.flatnonzero(counts[templates]) if len(owners) else owners
         holder, row = spans((np.cumsum(counts) - counts)[templates[holders]], counts[templates[holders]])
-        return [nodes[holders][holder], *(narrowed(column)[row] for column in columns)]
+        return [nodes[holders][holder], *(narrow(column)[row] for column in columns)]
 
     def _add(self, held: OpDef | bytes, op: OpDef) -> int:
         keys = frozenset(op.attr).union(*(tensor.attr for tensor in (*op.input_desc, *op.output_desc)))
@@ -88,9 +89,3 @@ class Templates:
                     table.cells.extend([code(value) if isinstance(value, str) else value for value in row])
         table.read = len(self._examples)
         return table
-
-
-def narrowed(column: Column) -> Column:
-    """In 32 bits, if every value fits."""
-    narrow = column.astype(np.int32)
-    return narrow if np.array_equal(narrow, column) else column

@@ -11,9 +11,10 @@ import numpy as np
 
 from graphlaw.analysis.algorithms.registry import compute
 from graphlaw.analysis.facts.op_facts import OP_RELATIONS
-from graphlaw.analysis.facts.templates import Templates, narrowed
+from graphlaw.analysis.facts.templates import Templates
 from graphlaw.analysis.order import sorting
 from graphlaw.analysis.order.precedence import Order
+from graphlaw.datalog.keys import narrow
 from graphlaw.datalog.symbols import Column, Symbols
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.graph.model import Graph, Mask
@@ -134,7 +135,7 @@ _GRAPH_RELATIONS: Mapping[str, Callable[[GraphWorld], Sequence[Column]]] = {
     "node": GraphWorld._types,
     "name": GraphWorld._names,
     "node_label": GraphWorld._labels,
-    "node_id": lambda world: [world.graph.nodes, narrowed(world.graph.ids[world.graph.nodes])],
+    "node_id": lambda world: [world.graph.nodes, narrow(world.graph.ids[world.graph.nodes])],
     "in_graph": lambda world: [world.graph.nodes, world.graph.graph_of[world.graph.nodes]],
     "position": lambda world: _with_places(sorting.listed(world.graph)),
     "graph_name": lambda world: _with_places(world.symbols.encode(world._graph_names))[::-1],

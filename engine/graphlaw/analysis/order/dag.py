@@ -7,22 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphlaw.datalog.keys import starts_of_runs
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.cycles import adjacency
-from graphlaw.graph.model import Mask
 
 
 def spans(starts: Column, counts: Column) -> tuple[Column, Column]:
     """Each i, beside each of the `counts[i]` numbers from `starts[i]` on."""
     rows = np.repeat(np.arange(len(counts)), counts)
     return rows, np.arange(len(rows)) + (starts - np.cumsum(counts) + counts)[rows]
-
-
-def run_starts(values: Column) -> Mask:
-    """Where a value differs from the one before it."""
-    starts = np.ones(len(values), np.bool_)
-    starts[1:] = values[1:] != values[:-1]
-    return starts
 
 
 def places(sequence: Column) -> Column:
@@ -65,7 +58,7 @@ class Dag:
 
     def __init__(self, size: int, src: Column, dst: Column) -> None:
         packed = np.sort(src.astype(np.int64) << 32 | dst)
-        packed = packed[run_starts(packed)]
+        packed = packed[starts_of_runs(packed)]
         self.size = size
         self.src: Column = (packed >> 32).astype(np.int32)
         self.dst: Column = packed.astype(np.int32)

@@ -5,8 +5,9 @@ from itertools import groupby
 
 import numpy as np
 
-from graphlaw.analysis.order.dag import Dag, places, run_starts, walk
+from graphlaw.analysis.order.dag import Dag, places, walk
 from graphlaw.analysis.order.reach import Reach
+from graphlaw.datalog.keys import starts_of_runs
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.cycles import dependencies
 from graphlaw.graph.model import Graph, Mask
@@ -23,7 +24,7 @@ class Order:
         self.graph = graph
         nodes = np.arange(len(graph.ops), dtype=np.int32)
         owners = np.sort(graph.subgraphs.owner)
-        owners = owners[run_starts(owners)]
+        owners = owners[starts_of_runs(owners)]
         finish = nodes.copy()
         finish[owners] = len(nodes) + np.arange(len(owners))
         size = len(nodes) + len(owners)

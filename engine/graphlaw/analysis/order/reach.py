@@ -4,8 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from graphlaw.analysis.order.dag import Dag, run_starts
+from graphlaw.analysis.order.dag import Dag
 from graphlaw.analysis.order.labels import Labels
+from graphlaw.datalog.keys import starts_of_runs
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.model import Mask
 
@@ -82,9 +83,9 @@ class Reach:
             reached[asked[sure]] = True
             kept = np.flatnonzero(unsure & ~reached[asked])
             kept = kept[np.lexsort((b[kept], a[kept], asked[kept]))]
-            kept = kept[run_starts(asked[kept]) | run_starts(a[kept]) | run_starts(b[kept])]
+            kept = kept[starts_of_runs(asked[kept]) | starts_of_runs(a[kept]) | starts_of_runs(b[kept])]
             asked, a, b = asked[kept], a[kept], b[kept]
-        return asked[run_starts(asked)]
+        return asked[starts_of_runs(asked)]
 
 
 def _move_ends(dag: Dag, a: Column, b: Column, forward: Mask) -> tuple[Column, Column, Column]:
@@ -102,9 +103,9 @@ def _move_ends(dag: Dag, a: Column, b: Column, forward: Mask) -> tuple[Column, C
 
 def _sweep_all(dag: Dag, a: Column, b: Column) -> Mask:
     by_source = np.argsort(a)
-    source_number = np.cumsum(run_starts(a[by_source])) - 1
+    source_number = np.cumsum(starts_of_runs(a[by_source])) - 1
     reached = np.zeros(len(a), np.bool_)
-    for block in np.split(by_source, np.flatnonzero(run_starts(source_number // SWEEP_BITS))[1:]):
+    for block in np.split(by_source, np.flatnonzero(starts_of_runs(source_number // SWEEP_BITS))[1:]):
         block = block[np.argsort(b[block])]
         reached[block] = _sweep(dag, a[block].tolist(), b[block].tolist())
     return reached

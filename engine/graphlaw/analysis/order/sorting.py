@@ -7,8 +7,9 @@ from itertools import chain
 
 import numpy as np
 
-from graphlaw.analysis.order.dag import places, run_starts, walk
+from graphlaw.analysis.order.dag import places, walk
 from graphlaw.analysis.order.precedence import Order
+from graphlaw.datalog.keys import starts_of_runs
 from graphlaw.datalog.symbols import Column
 from graphlaw.graph.cycles import adjacency, dependencies
 from graphlaw.graph.model import Graph, Mask
@@ -93,7 +94,7 @@ class Links:
 
     def consumer_order(self) -> list[Column]:
         """Rows (dst, slot, i): that input is the i-th consumer of the output that feeds it."""
-        place = _place_in_run(run_starts(self._src) | run_starts(self._out))
+        place = _place_in_run(starts_of_runs(self._src) | starts_of_runs(self._out))
         data = self._out != _CONTROL
         return [self._dst[data], self._slot[data], place[data]]
 
@@ -128,7 +129,7 @@ class Links:
         return src, dst, sources[np.lexsort((~np.isin(sources, first[0]), graph.graph_of[sources]))]
 
     def _numbered(self, nodes: Column) -> list[Column]:
-        return [nodes, _place_in_run(run_starts(self._graph.graph_of[nodes]))]
+        return [nodes, _place_in_run(starts_of_runs(self._graph.graph_of[nodes]))]
 
 
 def _recorded_ages(graph: Graph, nodes: Iterable[int]) -> Iterator[tuple[tuple[str, int, int], int]]:
