@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from graphlaw.graph import loads
+from graphlaw.formats import loads
+from graphlaw.formats.ge.writer import to_model
 from graphlaw.graph.schema import ModelDef, OpDef
-from graphlaw.graph.write import to_model
 
 BUCKET = 8
 INPUT_NAMES = {"Assign": ("ref", "value"), "ApplyMomentum": ("var", "accum", "lr", "grad", "momentum")}

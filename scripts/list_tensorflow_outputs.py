@@ -1,4 +1,4 @@
-"""Prints engine/graphlaw/graph/readers/tensorflow_outputs.txt from the op registry of an installed TensorFlow."""
+"""Prints engine/graphlaw/formats/tensorflow/outputs.txt from the op registry of an installed TensorFlow."""
 
 import tensorflow as tf
 from tensorflow.core.framework import op_def_pb2, types_pb2

@@ -9,22 +9,23 @@ from typing import TYPE_CHECKING
 
 from graphlaw.analysis.actions import Action
 from graphlaw.analysis.analysis import Analysis
-from graphlaw.analysis.explain.reasons import Reason
 from graphlaw.analysis.export import choose_relations, export
 from graphlaw.analysis.facts.inputs import Facts, Stores
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.pipeline import Compiler, Result, run_passes
 from graphlaw.analysis.queries import answer, as_dicts, prepare
-from graphlaw.analysis.stages import with_first_stages
-from graphlaw.analysis.survey import FileResult, Setup, survey
 from graphlaw.analysis.verify import verify
+from graphlaw.batch.dump_stages import with_first_stages
+from graphlaw.batch.files import FileResult, Setup, survey
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.given import Value
 from graphlaw.errors import GraphlawError
+from graphlaw.explain.reasons import Reason
 from graphlaw.files import StrPath
-from graphlaw.graph import Graph, dumps, load, loads, save
-from graphlaw.graph.folders import find_graphs
-from graphlaw.graph.storage import Keep
+from graphlaw.formats import dumps, load, loads, save
+from graphlaw.formats.folders import find_graphs
+from graphlaw.formats.storage import Keep
+from graphlaw.graph import Graph
 from graphlaw.language.cache import PolicyName, load_policy
 from graphlaw.language.shipped import DEFAULT_POLICY
 from graphlaw.report.explanations import Explanation
@@ -132,8 +133,8 @@ def why(
     `at` is a phase, such as "rw.tidy", or "end". The passes run only if the answer depends on them.
     `why_not` is another name for this function.
     """
-    from graphlaw.analysis.explain.answers import explain
-    from graphlaw.analysis.explain.timeline import Timeline
+    from graphlaw.explain.answers import explain
+    from graphlaw.explain.timeline import Timeline
 
     analysis = Analysis(graph, policy, engine=engine, kernel_stores=kernel_stores, facts=facts, budget=budget)
     account = explain(Timeline(analysis, passes), fact, depth, at)
@@ -188,7 +189,7 @@ def to_pydatalog(
 
     Each is an attribute of the result, as a term for in-line queries. A node is given by its name.
     """
-    from graphlaw.analysis.session import assert_relations
+    from graphlaw.analysis.pydatalog_session import assert_relations
 
     analysis = Analysis(graph, policy, kernel_stores=kernel_stores)
     return assert_relations(export(analysis, choose_relations(analysis, relations)))

@@ -3,7 +3,7 @@
 import pytest
 
 import graphlaw
-from graphlaw.graph.compare import differences
+from graphlaw.testing.graph_differences import differences
 
 # The call is there for ge2020, which protects nothing in a graph without subgraphs.
 BEFORE = """

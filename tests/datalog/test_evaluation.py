@@ -158,8 +158,8 @@ def test_a_database_is_freed_without_the_cycle_collector():
 
 
 def test_indexes_are_dropped_when_they_outgrow_their_tables(monkeypatch):
-    monkeypatch.setattr("graphlaw.datalog.thrift.CHUNK", 0)
-    monkeypatch.setattr("graphlaw.datalog.thrift.ALWAYS_KEPT_BYTES", 0)
+    monkeypatch.setattr("graphlaw.datalog.index_memory.CHUNK", 0)
+    monkeypatch.setattr("graphlaw.datalog.index_memory.ALWAYS_KEPT_BYTES", 0)
     forgotten = []
     monkeypatch.setattr(Table, "forget", lambda table: forgotten.append(table.size))
     rules = f"{PAIRS}.decl out(a: number) out(a) :- pair(a, b), pair(b, c), pair(_, c), pair(c, _)."

@@ -5,9 +5,9 @@ import re
 import pytest
 
 import graphlaw
-from graphlaw.analysis.explain.answers import explain
-from graphlaw.analysis.explain.timeline import Timeline
 from graphlaw.errors import GraphlawError
+from graphlaw.explain.answers import explain
+from graphlaw.explain.timeline import Timeline
 from support.explain import every_reason, timeline, told
 from support.shared import REPOSITORY
 

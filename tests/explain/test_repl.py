@@ -10,10 +10,10 @@ from prompt_toolkit.output import DummyOutput
 
 import graphlaw
 from graphlaw.analysis.analysis import Analysis
-from graphlaw.analysis.workbench import Workbench
 from graphlaw.cli import main, prompt
 from graphlaw.cli.dialogue import Dialogue
 from graphlaw.errors import GraphlawError
+from graphlaw.tooling.growing_policy import GrowingPolicy
 
 GRAPH = "w = Const(); sum = FusedSum(w); out = NetOutput(sum)"
 
@@ -37,8 +37,8 @@ def session(tmp_path, policy):
 
 
 @pytest.fixture
-def workbench(policy):
-    return Workbench(lambda: Analysis(graphlaw.loads(GRAPH), policy))
+def rules(policy):
+    return GrowingPolicy(lambda: Analysis(graphlaw.loads(GRAPH), policy))
 
 
 @pytest.mark.parametrize("question", ['node(n, "Const").', '?- node(n, "Const").'])
@@ -103,25 +103,25 @@ def test_a_new_fact_reaches_check_audits_and_passes_until_it_is_undone(session):
     assert "1 error\n" in during and "(1 row of" in during and "copy input 0 of sum" in during
 
 
-def test_what_an_entry_does_not_affect_is_not_evaluated_again(workbench):
-    before = workbench.analysis.database
-    workbench.add('scope_writer("FusedSum").')
-    assert workbench.analysis.database.table("is_a") is before.table("is_a")
-    assert len(workbench.analysis.database.table("scope_writer")) == len(before.table("scope_writer")) + 1
+def test_what_an_entry_does_not_affect_is_not_evaluated_again(rules):
+    before = rules.analysis.database
+    rules.add('scope_writer("FusedSum").')
+    assert rules.analysis.database.table("is_a") is before.table("is_a")
+    assert len(rules.analysis.database.table("scope_writer")) == len(before.table("scope_writer")) + 1
 
 
-def test_reload_keeps_the_entries_and_survives_a_broken_file(workbench, policy):
-    workbench.add('.decl mine(type: symbol)\nmine(type) :- scope_writer(type), contains("Fused", type).')
+def test_reload_keeps_the_entries_and_survives_a_broken_file(rules, policy):
+    rules.add('.decl mine(type: symbol)\nmine(type) :- scope_writer(type), contains("Fused", type).')
     policy.write_text('.import "ops.dl"\nscope_writer("FusedSum").\n')
-    workbench.reload()
+    rules.reload()
     policy.write_text("scope_writer(")
     with pytest.raises(GraphlawError, match=r"policy\.dl:1:"):
-        workbench.reload()
-    assert len(workbench.analysis.database.table("mine")) == 1
+        rules.reload()
+    assert len(rules.analysis.database.table("mine")) == 1
 
 
-def test_a_long_answer_is_cut_on_a_terminal(workbench, capsys):
-    Dialogue(workbench, most_rows=2).hold(["name(_, name)"])
+def test_a_long_answer_is_cut_on_a_terminal(rules, capsys):
+    Dialogue(rules, most_rows=2).hold(["name(_, name)"])
     assert capsys.readouterr().out == "name\nout\nsum\n(the first 2 of 3 rows)\n"
 
 
@@ -137,13 +137,13 @@ def test_a_long_answer_is_cut_on_a_terminal(workbench, capsys):
         ("x = wh", []),
     ],
 )
-def test_completion(workbench, typed, offers):
-    assert [each.text for each in prompt.Words(workbench).get_completions(Document(typed), CompleteEvent())] == offers
+def test_completion(rules, typed, offers):
+    assert [each.text for each in prompt.Words(rules).get_completions(Document(typed), CompleteEvent())] == offers
 
 
-def test_enter_ends_only_a_finished_entry_and_history_outlives_the_session(workbench, tmp_path, monkeypatch):
+def test_enter_ends_only_a_finished_entry_and_history_outlives_the_session(rules, tmp_path, monkeypatch):
     monkeypatch.setattr(prompt, "user_state_path", lambda *_, **__: tmp_path)
     with create_pipe_input() as keyboard, create_app_session(keyboard, DummyOutput()):
         keyboard.send_text("dropped\x03a(x) :-\rb(x).\r\x04")
-        assert list(prompt.typed_entries(workbench)) == ["a(x) :-\nb(x)."]
+        assert list(prompt.typed_entries(rules)) == ["a(x) :-\nb(x)."]
     assert list(prompt.FileHistory(tmp_path / "history").load_history_strings()) == ["a(x) :-\nb(x)."]

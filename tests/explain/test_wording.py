@@ -3,8 +3,8 @@
 import pytest
 
 from graphlaw.analysis.analysis import Analysis
-from graphlaw.analysis.explain.answers import explain, explain_here
 from graphlaw.errors import GraphlawError
+from graphlaw.explain.answers import explain, explain_here
 from support.explain import every_reason, timeline, told
 
 RULES = """

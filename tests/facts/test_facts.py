@@ -5,10 +5,10 @@ import weakref
 import pytest
 
 from graphlaw.analysis.facts.world import GraphWorld
-from graphlaw.graph import loads
-from graphlaw.graph.build import from_model
+from graphlaw.formats import loads
+from graphlaw.formats.build import from_model
+from graphlaw.formats.ge.writer import to_bytes
 from graphlaw.graph.schema import ModelDef
-from graphlaw.graph.write import to_bytes
 from graphlaw.rewrite import apply
 from support.dags import rows
 from support.shared import REPOSITORY

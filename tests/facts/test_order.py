@@ -10,7 +10,7 @@ from graphlaw.analysis.order import reach
 from graphlaw.analysis.order.precedence import Order
 from graphlaw.analysis.order.sorting import ranked
 from graphlaw.errors import GraphlawError
-from graphlaw.graph import loads
+from graphlaw.formats import loads
 from support.dags import ordered_pairs, random_dag, rows
 
 

@@ -7,8 +7,8 @@ from codecs import BOM_UTF8
 import pytest
 
 from graphlaw.errors import GraphlawError
-from graphlaw.graph import dumps, load, loads, packing
-from graphlaw.graph.write import to_bytes, to_model
+from graphlaw.formats import dumps, load, loads, packing
+from graphlaw.formats.ge.writer import to_bytes, to_model
 from support.graphs import BRANCHING, refusal
 
 MODEL = to_model(loads(BRANCHING))

@@ -1,5 +1,5 @@
-from graphlaw.graph import loads
-from graphlaw.graph.compare import differences
+from graphlaw.formats import loads
+from graphlaw.testing.graph_differences import differences
 
 ORIGINAL = "w = Variable() with size=1; sum = AllReduce(w, w)"
 

@@ -10,11 +10,12 @@ import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool, text_format
 
 from graphlaw.errors import GraphlawError
-from graphlaw.graph import dumps, load, loads, save
-from graphlaw.graph.build import from_model
+from graphlaw.formats import dumps, load, loads, save
+from graphlaw.formats.build import from_model
+from graphlaw.formats.ge.writer import to_bytes, to_model
+from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.model import Controls, Counts, Edges
 from graphlaw.graph.schema import GraphDef, ModelDef, OpDef
-from graphlaw.graph.write import CONSUMER_ORDER, to_bytes, to_model
 from support.graphs import BRANCHING, node_names
 from support.shared import SHARED, cases, needs_shared
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from graphlaw.graph import loads
+from graphlaw.formats import loads
 from support.graphs import op_named, refusal
 from support.ports import ops_by_graph, owner_outputs, tensors
 

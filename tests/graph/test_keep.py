@@ -1,8 +1,8 @@
 import pytest
 
-from graphlaw.graph import dumps, loads
+from graphlaw.formats import dumps, loads
+from graphlaw.formats.notation import to_notation
 from graphlaw.graph.hints import name_hint
-from graphlaw.graph.notation import to_notation
 from support.graphs import node_names, refusal
 
 STEPS = """

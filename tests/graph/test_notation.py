@@ -4,11 +4,11 @@ import re
 import pytest
 
 from graphlaw.errors import GraphlawError
-from graphlaw.graph import load, loads, save
-from graphlaw.graph.compare import differences
-from graphlaw.graph.notation import to_notation
+from graphlaw.formats import load, loads, save
+from graphlaw.formats.ge.writer import to_model
+from graphlaw.formats.notation import to_notation
 from graphlaw.graph.schema import DataType, ListValue
-from graphlaw.graph.write import to_model
+from graphlaw.testing.graph_differences import differences
 from support.graphs import BRANCHING, node_names, op_named, refusal
 from support.shared import REPOSITORY, SHARED, cases, needs_shared
 

@@ -2,8 +2,8 @@ import struct
 
 import pytest
 
-from graphlaw.graph import loads
-from graphlaw.graph.write import to_bytes
+from graphlaw.formats import loads
+from graphlaw.formats.ge.writer import to_bytes
 from support.damage import mutants, outcomes
 from support.graphs import node_names, refusal
 

@@ -5,8 +5,8 @@ import sys
 import pytest
 from google.protobuf import text_format
 
-from graphlaw.graph import loads
-from graphlaw.graph.readers.extras import onnx_schema
+from graphlaw.formats import loads
+from graphlaw.formats.extras import onnx_schema
 from support.damage import mutants, outcomes
 from support.graphs import node_names, refusal
 from support.ports import ops_by_graph, owner_outputs, owner_slots, tensors
@@ -177,7 +177,7 @@ def test_a_missing_package_is_named_by_its_extra(monkeypatch, package, content, 
 
 def test_the_onnx_package_is_not_imported_but_still_can_be():
     program = (
-        "import sys; from graphlaw.graph import loads; loads(sys.argv[1]); assert 'onnx' not in sys.modules; "
+        "import sys; from graphlaw import loads; loads(sys.argv[1]); assert 'onnx' not in sys.modules; "
         "import onnx; onnx.helper.make_model(onnx.GraphProto()); loads(sys.argv[1])"
     )
     subprocess.run([sys.executable, "-c", program, NESTED], check=True)

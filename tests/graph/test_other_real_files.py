@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from graphlaw.graph import load, loads
-from graphlaw.graph.write import to_bytes
+from graphlaw.formats import load, loads
+from graphlaw.formats.ge.writer import to_bytes
 from support.ports import ops_by_graph, tensors
 from support.shared import SHARED, needs_shared
 

@@ -1,7 +1,7 @@
 import pytest
 from google.protobuf import api_pb2, text_format
 
-from graphlaw.graph.protos import parse_text
+from graphlaw.formats.protos import parse_text
 
 
 @pytest.mark.parametrize("size", [1, 2000], ids=["in process", "through protoc"])

@@ -5,7 +5,7 @@ from google.protobuf import text_format
 from tensorboard.compat.proto.graph_pb2 import GraphDef
 from tensorboard.compat.proto.meta_graph_pb2 import MetaGraphDef
 
-from graphlaw.graph import loads
+from graphlaw.formats import loads
 from support.damage import mutants, outcomes
 from support.graphs import node_names, op_named, refusal
 from support.ports import ops_by_graph, owner_outputs, owner_slots, tensors

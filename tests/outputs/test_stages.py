@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from graphlaw import check_files
-from graphlaw.graph.folders import Dump, dump_of
+from graphlaw.formats.folders import Dump, dump_of
 from support.outputs import CLEAN, CONFLICT, graphlaw, write_graph
 
 TWO_CONFLICTS = CONFLICT + "v = Variable(); more = HcomAllReduce(v)"

@@ -8,7 +8,7 @@ import pytest
 from graphlaw.analysis.algorithms.acyclic import acyclic_edges
 from graphlaw.analysis.algorithms.flood import first_seed, unreached_seeds
 from graphlaw.analysis.order.precedence import Order
-from graphlaw.graph import loads
+from graphlaw.formats import loads
 
 SIZE = 10
 

@@ -3,7 +3,7 @@
 import pytest
 
 import graphlaw
-from graphlaw.graph.compare import differences
+from graphlaw.testing.graph_differences import differences
 
 FUSED = "with _hccl_fused_node=true"
 MUTABLE = "with _input_mutable=true"

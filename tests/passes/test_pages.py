@@ -5,7 +5,7 @@ import re
 import pytest
 
 import graphlaw
-from graphlaw.graph.compare import differences
+from graphlaw.testing.graph_differences import differences
 from support.shared import REPOSITORY
 
 PAGES = REPOSITORY / "docs" / "passes"

@@ -6,8 +6,8 @@ import pytest
 
 from graphlaw.analysis.order.precedence import Order
 from graphlaw.analysis.order.sorting import ranked
-from graphlaw.graph import loads
-from graphlaw.graph.write import to_bytes, to_model
+from graphlaw.formats import loads
+from graphlaw.formats.ge.writer import to_bytes, to_model
 from graphlaw.rewrite import Conflict, apply, removal
 from support.dags import random_dag, rows
 

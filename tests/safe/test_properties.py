@@ -5,8 +5,8 @@ import random
 import pytest
 
 import graphlaw
-from graphlaw.graph.build import from_model
-from graphlaw.graph.write import to_model
+from graphlaw.formats.build import from_model
+from graphlaw.formats.ge.writer import to_model
 from support.oracle import violations
 from support.random_graphs import random_graph
 

@@ -9,7 +9,7 @@ from graphlaw.analysis.algorithms.ancestors import MOST_ANCESTORS, ancestors
 from graphlaw.analysis.algorithms.stragglers import one_unordered, straggler
 from graphlaw.analysis.order.precedence import Order
 from graphlaw.analysis.order.sorting import ranked
-from graphlaw.graph import loads
+from graphlaw.formats import loads
 from support.random_graphs import random_graph
 
 

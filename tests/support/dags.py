@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 
-from graphlaw.graph import loads
+from graphlaw.formats import loads
 
 
 def random_dag(seed, size=12, nested=True, shuffle=None):

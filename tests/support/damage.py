@@ -3,7 +3,7 @@
 import random
 
 from graphlaw.errors import GraphlawError
-from graphlaw.graph import loads
+from graphlaw.formats import loads
 
 
 def mutants(data, count, seed=0):

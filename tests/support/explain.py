@@ -2,8 +2,8 @@
 
 import graphlaw
 from graphlaw.analysis.analysis import Analysis
-from graphlaw.analysis.explain.answers import explain
-from graphlaw.analysis.explain.timeline import Timeline
+from graphlaw.explain.answers import explain
+from graphlaw.explain.timeline import Timeline
 from graphlaw.report.explanations import explanation_lines
 from support.datalog import compiled
 

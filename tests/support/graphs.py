@@ -3,7 +3,7 @@
 import pytest
 
 from graphlaw.errors import GraphlawError
-from graphlaw.graph import loads
+from graphlaw.formats import loads
 
 BRANCHING = """
 flag = Data() -> bool[]

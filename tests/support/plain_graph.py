@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from google.protobuf import text_format
 
+from graphlaw.formats.ge.writer import to_model
 from graphlaw.graph import Graph
 from graphlaw.graph.schema import DataType, ModelDef
-from graphlaw.graph.write import to_model
 
 COPIES = {"Identity", "ReadVariableOp", "TensorMove", "MemcpyAsync"}
 CONSTANTS = {"Const", "Constant"}

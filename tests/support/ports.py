@@ -1,7 +1,7 @@
 """Ways to look at the ops of a loaded graph."""
 
+from graphlaw.formats.ge.writer import to_model
 from graphlaw.graph.schema import DataType
-from graphlaw.graph.write import to_model
 
 
 def ops_by_graph(graph):

@@ -1,7 +1,7 @@
 import pytest
 
 import graphlaw
-from graphlaw.graph.write import to_model
+from graphlaw.formats.ge.writer import to_model
 from support.random_graphs import random_graph
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import graphlaw
 from graphlaw.analysis.verify import verify
-from graphlaw.graph.build import from_model
+from graphlaw.formats.build import from_model
 from support.mutations import mutated
 from support.oracle import ancestors, violations
 from support.plain_graph import read_plain

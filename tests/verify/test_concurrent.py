@@ -7,7 +7,7 @@ import pytest
 
 from graphlaw.analysis.algorithms.concurrent import concurrent
 from graphlaw.analysis.order.precedence import Order
-from graphlaw.graph import loads
+from graphlaw.formats import loads
 from support.random_graphs import random_graph
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from graphlaw.analysis.verify import verify
-from graphlaw.graph import loads
+from graphlaw.formats import loads
 
 
 def judge(before, after, **options):

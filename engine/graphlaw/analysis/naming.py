@@ -50,7 +50,7 @@ class Naming:
             return f"{name}({', '.join(str(self.value(a, c.type)) for a, c in zip(arguments, columns, strict=False))})"
         if type_.base == NODE:
             return self.node(code)
-        return self._world.graph.shell.graph[code].name if type_.base == GRAPH else f"{type_.base}#{code}"
+        return self._world.graph.graph_names[code] if type_.base == GRAPH else f"{type_.base}#{code}"
 
     def nodes(self, code: int, type_: Type) -> Iterator[int]:
         """The existing nodes that a value is, or is constructed from."""

@@ -80,7 +80,7 @@ class _BothGraphs(GraphWorld):
         both, ends = side_by_side(before, after)
         super().__init__(both)
         self._before, self._after = GraphWorld(before), GraphWorld(after)
-        old_graphs = len(before.shell.graph)
+        old_graphs = before.graph_count
         self.sides = {
             "compared_roots": Table.of({(0, old_graphs)}, 2),
             "old_graph": Table.of({(graph,) for graph in range(old_graphs)}, 1),
@@ -92,4 +92,4 @@ class _BothGraphs(GraphWorld):
             if node < len(side.graph.ops):
                 return side.label(node)
             node -= len(side.graph.ops)
-        return f"the end of {self.graph.shell.graph[node].name}"
+        return f"the end of {self.graph.graph_names[node]}"

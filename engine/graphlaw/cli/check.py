@@ -6,8 +6,8 @@ import click
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.findings import Finding
-from graphlaw.analysis.stages import with_first_stages
-from graphlaw.analysis.survey import FileResult
+from graphlaw.batch.dump_stages import with_first_stages
+from graphlaw.batch.files import FileResult
 from graphlaw.cli import many, options
 from graphlaw.cli.options import Evaluator, Loader
 from graphlaw.cli.terminal import show, show_json, warn

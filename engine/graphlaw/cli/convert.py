@@ -7,8 +7,8 @@ import click
 from graphlaw.cli import options
 from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, warn
-from graphlaw.graph import save
-from graphlaw.graph.caveats import caveats
+from graphlaw.formats import save
+from graphlaw.formats.caveats import caveats
 
 
 @click.command()

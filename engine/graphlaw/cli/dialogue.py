@@ -5,17 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from graphlaw.analysis.explain.answers import explain
 from graphlaw.analysis.queries import Answer, answer
-from graphlaw.analysis.workbench import Workbench
 from graphlaw.cli.entries import is_rule_text
 from graphlaw.cli.terminal import show, warn
 from graphlaw.errors import GraphlawError, did_you_mean
+from graphlaw.explain.answers import explain
 from graphlaw.language.comments import code_only
 from graphlaw.language.program import Relation, Role
 from graphlaw.language.shipped import audits
 from graphlaw.report.explanations import explanation_lines
 from graphlaw.report.text import answer_lines, finding_lines, findings_summary, result_lines, table_lines
+from graphlaw.tooling.growing_policy import GrowingPolicy
 
 USAGE = (
     ('node(n, "Variable"), edge(n, _, dst, _)', "ask a question: a rule body"),
@@ -37,8 +37,8 @@ WHY_OPTION = re.compile(r"\s*--(?:depth[\s=]+(?P<depth>[0-9]{1,9})|at[\s=]+(?P<a
 
 
 class Dialogue:
-    def __init__(self, workbench: Workbench, most_rows: int | None = None) -> None:
-        self._workbench = workbench
+    def __init__(self, rules: GrowingPolicy, most_rows: int | None = None) -> None:
+        self._rules = rules
         self._most_rows = most_rows
 
     def hold(self, entries: Iterable[str]) -> None:
@@ -54,23 +54,23 @@ class Dialogue:
                 warn("interrupted")
 
     def _respond(self, entry: str) -> Iterable[str]:
-        workbench = self._workbench
+        rules = self._rules
         match code_only(entry).split():
             case []:
                 return ()
             case ["why" | "why-not" as command, *_]:
                 return self._why(entry.partition(command)[2])
             case ["check"]:
-                findings = workbench.analysis.check()
+                findings = rules.analysis.check()
                 return [*(line for each in findings for line in finding_lines(each)), findings_summary(findings)]
             case ["optimize"]:
                 return self._optimize()
             case ["rules"]:
-                return [line for each in workbench.entries for line in (f"// {each.path}", *each.text.split("\n"))]
+                return [line for each in rules.entries for line in (f"// {each.path}", *each.text.split("\n"))]
             case ["undo"]:
-                return [f"took back {workbench.undo().path}"]
+                return [f"took back {rules.undo().path}"]
             case ["reload"]:
-                workbench.reload()
+                rules.reload()
                 return ["reloaded"]
             case ["help"]:
                 return [*table_lines(USAGE), f"audits: {', '.join(audits())}"]
@@ -78,7 +78,7 @@ class Dialogue:
                 return _described(self._relation(name, ()))
             case [name] if name.isidentifier() and name not in audits():
                 return self._rows(self._relation(name, (*COMMANDS, *audits())))
-        return self._add(entry) if is_rule_text(entry) else self._shown(answer(workbench.analysis, entry))
+        return self._add(entry) if is_rule_text(entry) else self._shown(answer(rules.analysis, entry))
 
     def _why(self, text: str) -> Iterable[str]:
         depth = at = None
@@ -89,10 +89,10 @@ class Dialogue:
         if not fact:
             raise GraphlawError('give a fact, as in: why input_rw("relu", 0, ReadOnly)')
         unquoted = fact[1:-1] if fact[0] == fact[-1] == "'" else fact
-        return explanation_lines(explain(self._workbench.timeline, unquoted, depth, at))
+        return explanation_lines(explain(self._rules.timeline, unquoted, depth, at))
 
     def _optimize(self) -> Iterable[str]:
-        timeline = self._workbench.timeline
+        timeline = self._rules.timeline
         result = timeline.result
         if timeline.refusal:
             raise GraphlawError(timeline.refusal)
@@ -100,19 +100,19 @@ class Dialogue:
 
     def _add(self, text: str) -> Iterable[str]:
         try:
-            warnings = self._workbench.add(text)
+            warnings = self._rules.add(text)
         except GraphlawError as error:
             try:
-                answers = answer(self._workbench.analysis, text)
+                answers = answer(self._rules.analysis, text)
             except GraphlawError:
                 raise GraphlawError(f"{error}\nnothing was added") from None
             warn("note: that is no fact that can be added, so it is taken as a question")
             return self._shown(answers)
         warn(*(line for warning in warnings for line in str(warning).split("\n")))
-        return [f"added as {self._workbench.entries[-1].path}"]
+        return [f"added as {self._rules.entries[-1].path}"]
 
     def _relation(self, name: str, other_words: Sequence[str]) -> Relation:
-        relations = self._workbench.analysis.policy.scope.relations
+        relations = self._rules.analysis.policy.scope.relations
         visible = [each.name for each in relations.values() if each.role is not Role.INTERNAL]
         if name not in visible:
             hint = did_you_mean(name, [*visible, *other_words]) or "; type help for help"
@@ -124,7 +124,7 @@ class Dialogue:
             return _described(relation)
         if relation.role is Role.ACTION:
             raise GraphlawError(f"only a phase derives '{relation.name}'; type optimize, or why {relation.name}")
-        analysis = self._workbench.analysis
+        analysis = self._rules.analysis
         rows = analysis.naming.rows(analysis.database.table(relation.name), relation.columns)
         return self._shown([Answer(relation.name, tuple(column.name for column in relation.columns), rows)])
 

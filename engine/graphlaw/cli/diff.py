@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from graphlaw.analysis.explain.changes import changes
-from graphlaw.analysis.explain.timeline import Timeline
 from graphlaw.cli import options
 from graphlaw.cli.options import Evaluator, Loader
 from graphlaw.cli.terminal import progress, show, show_json, warn
+from graphlaw.explain.changes import changes
+from graphlaw.explain.timeline import Timeline
 from graphlaw.language.shipped import DEFAULT_POLICY
 from graphlaw.report.changes import change_lines, changes_record
 

@@ -8,7 +8,7 @@ import click
 from graphlaw.cli import options
 from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, show, show_json
-from graphlaw.graph import load
+from graphlaw.formats import load
 
 COMMONEST = 10
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from graphlaw.analysis.survey import FileResult, Item, Setup, Work, survey
+from graphlaw.batch.files import FileResult, Item, Setup, Work, survey
 from graphlaw.cli import UNUSABLE
 from graphlaw.cli.options import Evaluator, Loader
 from graphlaw.cli.terminal import progress, warn
-from graphlaw.graph.folders import find_graphs
+from graphlaw.formats.folders import find_graphs
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -9,8 +9,8 @@ from graphlaw.analysis.pipeline import run_passes
 from graphlaw.cli import options
 from graphlaw.cli.options import Evaluator, Loader
 from graphlaw.cli.terminal import progress, show, show_json, warn
-from graphlaw.graph import save
-from graphlaw.graph.caveats import caveats
+from graphlaw.formats import save
+from graphlaw.formats.caveats import caveats
 from graphlaw.report.records import finding_record, result_record
 from graphlaw.report.text import result_lines, verdict_lines
 

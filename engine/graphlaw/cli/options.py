@@ -20,8 +20,9 @@ from graphlaw.datalog.engines import ENGINES
 from graphlaw.datalog.profile import Profile
 from graphlaw.datalog.symbols import Symbols
 from graphlaw.errors import GraphlawError
-from graphlaw.graph import Graph, load
-from graphlaw.graph.caveats import MODEL_FORMATS
+from graphlaw.formats import load
+from graphlaw.formats.caveats import MODEL_FORMATS
+from graphlaw.graph import Graph
 from graphlaw.language.shipped import DEFAULT_POLICY, POLICIES
 from graphlaw.report.text import profile_lines
 

@@ -13,19 +13,19 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
-from graphlaw.analysis.explain.phrases import quoted
-from graphlaw.analysis.workbench import Workbench
 from graphlaw.cli.dialogue import COMMANDS
 from graphlaw.cli.entries import is_finished
+from graphlaw.explain.phrases import quoted
 from graphlaw.language.program import Role
 from graphlaw.language.shipped import audits
+from graphlaw.tooling.growing_policy import GrowingPolicy
 
 PROMPT, CONTINUATION = "graphlaw> ", "     ...> "
 MAX_OFFERS = 200
 OPEN_STRING = re.compile(r'(?:[^"]|"(?:[^"\\]|\\.)*+")*+("(?:[^"\\]|\\.)*+)')
 
 
-def typed_entries(workbench: Workbench) -> Iterator[str]:
+def typed_entries(rules: GrowingPolicy) -> Iterator[str]:
     """An entry of several lines is edited, and remembered, as one."""
     keys = KeyBindings()
     keys.add("enter")(_enter)
@@ -34,7 +34,7 @@ def typed_entries(workbench: Workbench) -> Iterator[str]:
         multiline=True,
         prompt_continuation=CONTINUATION,
         history=_history(),
-        completer=Words(workbench),
+        completer=Words(rules),
         complete_while_typing=False,
         key_bindings=keys,
     )
@@ -50,8 +50,8 @@ def typed_entries(workbench: Workbench) -> Iterator[str]:
 class Words(Completer):
     """Offers node names and op types in a string, and otherwise relations, enum members and commands."""
 
-    def __init__(self, workbench: Workbench) -> None:
-        self._workbench = workbench
+    def __init__(self, rules: GrowingPolicy) -> None:
+        self._rules = rules
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterable[Completion]:
         before = document.text_before_cursor
@@ -67,13 +67,13 @@ class Words(Completer):
         ]
 
     def _strings(self, *, is_closed: bool) -> Iterator[tuple[str, str]]:
-        graph, label = self._workbench.analysis.graph, self._workbench.analysis.world.label
+        graph, label = self._rules.analysis.graph, self._rules.analysis.world.label
         nodes = ((label(node), "node") for node in graph.nodes.tolist())
         for text, kind in chain(((each, "op type") for each in set(graph.types)), nodes):
             yield quoted(text)[: -1 if is_closed else None], kind
 
     def _words(self, *, is_first: bool) -> Iterator[tuple[str, str]]:
-        scope = self._workbench.analysis.policy.scope
+        scope = self._rules.analysis.policy.scope
         if is_first:
             yield from ((name, "command") for name in COMMANDS)
             yield from ((name, "audit") for name in audits())

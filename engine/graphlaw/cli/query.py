@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from graphlaw.analysis.queries import Answer, as_dicts, prepare
-from graphlaw.analysis.survey import FileResult
+from graphlaw.batch.files import FileResult
 from graphlaw.cli import many, options
 from graphlaw.cli.options import Evaluator, Loader
 from graphlaw.cli.terminal import show, show_json

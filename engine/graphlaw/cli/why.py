@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from graphlaw.analysis.explain.answers import explain
-from graphlaw.analysis.explain.timeline import Timeline
 from graphlaw.cli import options
 from graphlaw.cli.options import Evaluator, Loader
 from graphlaw.cli.terminal import progress, show, show_json
+from graphlaw.explain.answers import explain
+from graphlaw.explain.timeline import Timeline
 from graphlaw.report.explanations import explanation_lines, explanation_record
 
 FACT_HELP = """FACT writes a node as its quoted name, and may have variables and _:

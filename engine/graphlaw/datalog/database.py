@@ -12,12 +12,12 @@ from typing import ClassVar, Self
 from graphlaw.datalog.budget import Budget, Limits, blaming
 from graphlaw.datalog.fixpoint import Shortcut, Trigger, saturate
 from graphlaw.datalog.growing import Growing, select
+from graphlaw.datalog.index_memory import IndexMemory
 from graphlaw.datalog.joins import Operation, Rows, Source
 from graphlaw.datalog.operators import Solver
 from graphlaw.datalog.plan import Reading, Task, head_task, read
 from graphlaw.datalog.profile import Profile
 from graphlaw.datalog.table import UNIT, Selection, Table
-from graphlaw.datalog.thrift import Thrift
 from graphlaw.datalog.values import Values
 from graphlaw.datalog.variants import differences
 from graphlaw.datalog.world import World
@@ -48,7 +48,7 @@ class Database(ABC):
         self._own = differences(program, parent.program) if parent else program.relations.keys()
         self._tables: dict[str, Table] = {}
         self._inputs: dict[tuple[str, frozenset[str] | None], Table] = parent._inputs if parent else {}
-        self._thrift: Thrift = parent._thrift if parent else Thrift()
+        self._index_memory: IndexMemory = parent._index_memory if parent else IndexMemory()
         self._growing: dict[str, Growing] = {}
         self._depth = 0
         self.work = 0
@@ -106,8 +106,10 @@ class Database(ABC):
         relation = self.program.relations[name]
         if relation.input and "by" in relation.input and not self.program.rules[name]:
             position = [column.name for column in relation.columns].index(relation.input["by"])
-            return self._thrift.use(self._input(relation, self._possible_texts(literal.arguments[position], beside)))
-        return self._growing[name] if name in self._growing else self._thrift.use(self.table(name))
+            return self._index_memory.use(
+                self._input(relation, self._possible_texts(literal.arguments[position], beside))
+            )
+        return self._growing[name] if name in self._growing else self._index_memory.use(self.table(name))
 
     def _possible_texts(self, term: p.Term, body: p.Body) -> frozenset[str] | None:
         if isinstance(term, p.Const):
@@ -150,7 +152,7 @@ class Database(ABC):
         finally:
             self._depth -= 1
             self.work = work
-        self._thrift.trim()
+        self._index_memory.trim()
 
     def _below(self, name: str) -> list[str]:
         """All that a relation's stratum depends on, in an order in which each needs only earlier ones."""

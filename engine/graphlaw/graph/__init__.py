@@ -1,6 +1,5 @@
-"""The graph model and its file formats. Knows no rules."""
+"""The graph model. Knows no file format and no rule."""
 
 from graphlaw.graph.model import Graph
-from graphlaw.graph.storage import dumps, load, loads, save
 
-__all__ = ["Graph", "dumps", "load", "loads", "save"]
+__all__ = ["Graph"]

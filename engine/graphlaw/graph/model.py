@@ -96,7 +96,24 @@ class Graph:
     controls: Controls
     subgraphs: Subgraphs
 
+    @property
+    def graph_count(self) -> int:
+        return len(self.shell.graph)
+
+    @cached_property
+    def graph_names(self) -> Sequence[str]:
+        """By graph number."""
+        return [graph.name for graph in self.shell.graph]
+
     @cached_property
     def memo(self) -> Memo:
         """For other layers to keep what they have worked out, for as long as the graph lives."""
         return Memo()
+
+
+def members(graph: Graph) -> list[list[int]]:
+    """The nodes of each graph, in the order in which they are written."""
+    groups: list[list[int]] = [[] for _ in graph.shell.graph]
+    for node, number in zip(graph.nodes.tolist(), graph.graph_of[graph.nodes].tolist(), strict=True):
+        groups[number].append(node)
+    return groups

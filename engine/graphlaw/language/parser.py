@@ -11,10 +11,10 @@ from graphlaw.caches import cache_file
 from graphlaw.language import syntax as s
 from graphlaw.language.builder import Builder, Malformed
 from graphlaw.language.comments import doc_comments
-from graphlaw.language.complaints import complain, offset_of
 from graphlaw.language.recovery import recover
 from graphlaw.language.shipped import GRAMMAR
 from graphlaw.language.source import Diagnostic, RuleError, Source, Span
+from graphlaw.language.syntax_errors import complain, offset_of
 
 
 @cache

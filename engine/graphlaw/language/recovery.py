@@ -12,8 +12,8 @@ from typing import Any
 from lark import Lark, UnexpectedCharacters, UnexpectedToken
 
 from graphlaw.language.comments import code_only
-from graphlaw.language.complaints import Unexpected, accepted, complain, offset_of
 from graphlaw.language.source import MAX_ERRORS, Diagnostic, Source, Span
+from graphlaw.language.syntax_errors import Unexpected, accepted, complain, offset_of
 
 BLOCKS = (".pass", ".phase", ".test", ".comp")
 """Their braces may hold directives."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from graphlaw.analysis.explain.changes import Change
+from graphlaw.explain.changes import Change
 from graphlaw.report.explanations import Trees, reason_record
 from graphlaw.report.text import counted
 

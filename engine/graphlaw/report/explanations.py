@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import fields
 
-from graphlaw.analysis.explain.reasons import END, Account, Reason
+from graphlaw.explain.reasons import END, Account, Reason
 from graphlaw.report.text import printable
 
 WIDTH, NARROWEST = 120, 60

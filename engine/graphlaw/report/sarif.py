@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from graphlaw.analysis.findings import Finding
-from graphlaw.analysis.survey import FileResult
+from graphlaw.batch.files import FileResult
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Relation
 from graphlaw.report.lines import node_lines

@@ -11,9 +11,9 @@ from graphlaw.analysis.actions import Action
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.pipeline import Result
 from graphlaw.analysis.queries import Answer
-from graphlaw.analysis.survey import FileResult
+from graphlaw.batch.files import FileResult
 from graphlaw.datalog.profile import Profile
-from graphlaw.graph.folders import dump_of
+from graphlaw.formats.folders import dump_of
 
 PROFILE_ROWS = 40
 MAX_FRAMEWORK_NAMES = 12

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from graphlaw.graph.readers.assembly import Names
+from graphlaw.graph.names import Names
 from graphlaw.rewrite.request import ACTIONS, Request, Row
 
 # New nodes that want one name are told apart by what lies within this many actions of them.
@@ -35,14 +35,14 @@ def _ordered(request: Request) -> list[int]:
 def _descriptions(request: Request, nodes: set[int], colours: dict[int, int]) -> dict[int, list[Row]]:
     """The actions on each of these nodes, with an old node written as its name and a new one as its colour."""
     graph = request.graph
-    graph_names = [shell.name for shell in graph.shell.graph]
+    graph_names = graph.graph_names
     described = defaultdict(list)
     for action, row in request.touching(nodes, ACTIONS):
         written = list(row)
         for column in ACTIONS[action]:
             node = row[column]
             written[column] = (
-                (colours[node],) if node < 0 else (-1, graph.names[node], graph_names[graph.graph_of[node]])
+                (colours[node],) if node < 0 else (-1, graph.names[node], graph_names[int(graph.graph_of[node])])
             )
         for column in ACTIONS[action]:
             if row[column] in nodes:

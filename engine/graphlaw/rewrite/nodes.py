@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from graphlaw.graph.attributes import PARENT_INDEX, Scalar, set_value
 from graphlaw.graph.model import Graph
-from graphlaw.graph.readers.assembly import PARENT_INDEX
-from graphlaw.graph.readers.tensors import Scalar, set_value
 from graphlaw.graph.schema import OpDef, TensorDescriptor
 from graphlaw.rewrite.naming import new_names
 from graphlaw.rewrite.request import Conflict, Culprit, Request

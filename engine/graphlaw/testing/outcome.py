@@ -7,9 +7,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from graphlaw.analysis.analysis import Analysis
-from graphlaw.analysis.explain.answers import explain, explain_here
-from graphlaw.analysis.explain.timeline import Timeline
 from graphlaw.errors import GraphlawError
+from graphlaw.explain.answers import explain, explain_here
+from graphlaw.explain.timeline import Timeline
 from graphlaw.language.source import Diagnostic, RuleError, Span
 from graphlaw.report.explanations import explanation_lines
 from graphlaw.report.text import action_line

@@ -11,9 +11,8 @@ from graphlaw.analysis.pipeline import Refusal, choose_passes
 from graphlaw.analysis.verify import comparison, rewrite_rules, verifying_policy
 from graphlaw.datalog.database import Settings
 from graphlaw.errors import GraphlawError
+from graphlaw.formats.notation import to_notation
 from graphlaw.graph import Graph
-from graphlaw.graph.compare import differences
-from graphlaw.graph.notation import to_notation
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
 from graphlaw.language.cache import load_policy
@@ -23,6 +22,7 @@ from graphlaw.testing import setting
 from graphlaw.testing.cases import Case
 from graphlaw.testing.coverage import Coverage
 from graphlaw.testing.expectations import Expectation
+from graphlaw.testing.graph_differences import differences
 from graphlaw.testing.outcome import Outcome, Status, Unmet, action_lines, indented
 from graphlaw.testing.patterns import must_find
 from graphlaw.testing.runs import Run, Watched

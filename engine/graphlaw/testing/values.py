@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from graphlaw.analysis.analysis import Analysis
-from graphlaw.analysis.explain.phrases import quoted
 from graphlaw.datalog.given import Value
 from graphlaw.datalog.proofs.written import is_lookup
 from graphlaw.errors import did_you_mean
+from graphlaw.explain.phrases import quoted
 from graphlaw.graph.hints import name_hint
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s

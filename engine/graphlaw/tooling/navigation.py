@@ -10,12 +10,12 @@ from typing import NamedTuple
 from graphlaw.errors import GraphlawError
 from graphlaw.language import syntax as s
 from graphlaw.language.comments import code_only
-from graphlaw.language.complaints import directives
 from graphlaw.language.functions import CAST, FUNCTIONS, TEXT_TESTS
 from graphlaw.language.imports import find_import, read_files
 from graphlaw.language.parser import lark_parser, parse
 from graphlaw.language.shipped import RULES
 from graphlaw.language.source import Diagnostics, Source, Span
+from graphlaw.language.syntax_errors import directives
 from graphlaw.tooling.reference import Declared, declarations, description, signature
 from graphlaw.tooling.words import value_words, walk
 

@@ -121,7 +121,7 @@ class _Line:
 class _Nesting:
     def __init__(self, graph: Graph) -> None:
         self._graph_of = graph.graph_of
-        self._owner = np.full(len(graph.shell.graph), -1, np.int32)
+        self._owner = np.full(graph.graph_count, -1, np.int32)
         self._owner[graph.subgraphs.graph] = graph.subgraphs.owner
 
     @cached_property

@@ -6,8 +6,8 @@ from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
-from graphlaw.analysis.facts import tensors
 from graphlaw.analysis.facts.templates import Keys, OpRelation, Row
+from graphlaw.graph import tensors
 from graphlaw.graph.schema import AttrDef, OpDef, TensorDescriptor
 
 _PLACEHOLDER = re.compile(r"__(input|output)\d+")

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.files import StrPath
-from graphlaw.graph.packing import read_file, unpack
+from graphlaw.formats.packing import read_file, unpack
 from graphlaw.graph.schema import DataType
 
 Store = StrPath | Mapping[str, Any]

@@ -17,8 +17,8 @@ from graphlaw.analysis.order.precedence import Order
 from graphlaw.datalog.keys import narrow
 from graphlaw.datalog.symbols import Column, Symbols
 from graphlaw.errors import GraphlawError, did_you_mean
+from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.model import Graph, Mask
-from graphlaw.graph.write import CONSUMER_ORDER
 
 _UNREAD = -1
 
@@ -100,11 +100,7 @@ class GraphWorld:
         return [np.tile(nodes, 2), np.concatenate([names, self.symbols.encode(map(self._qualified, nodes.tolist()))])]
 
     def _qualified(self, node: int) -> str:
-        return f"{self._graph_names[self.graph.graph_of[node]]}::{self.graph.names[node]}"
-
-    @cached_property
-    def _graph_names(self) -> list[str]:
-        return [graph.name for graph in self.graph.shell.graph]
+        return f"{self.graph.graph_names[self.graph.graph_of[node]]}::{self.graph.names[node]}"
 
     @cached_property
     def _repeated_names(self) -> set[str]:
@@ -138,7 +134,7 @@ _GRAPH_RELATIONS: Mapping[str, Callable[[GraphWorld], Sequence[Column]]] = {
     "node_id": lambda world: [world.graph.nodes, narrow(world.graph.ids[world.graph.nodes])],
     "in_graph": lambda world: [world.graph.nodes, world.graph.graph_of[world.graph.nodes]],
     "position": lambda world: _with_places(sorting.listed(world.graph)),
-    "graph_name": lambda world: _with_places(world.symbols.encode(world._graph_names))[::-1],
+    "graph_name": lambda world: _with_places(world.symbols.encode(world.graph.graph_names))[::-1],
     "root": lambda world: [sorting.roots(world.graph)],
     "subgraph": lambda world: world.graph.subgraphs,
     "named_result": lambda world: _named_results(world.graph),

@@ -70,7 +70,7 @@ def _edges(graph: Graph, owners: Column, finish: Column) -> tuple[Column, Column
     src, dst = dependencies(graph)
     forward = ~graph.loops_back[src]
     src, dst = src[forward], dst[forward]
-    owner_of_graph = np.full(len(graph.shell.graph), -1, np.int32)
+    owner_of_graph = np.full(graph.graph_count, -1, np.int32)
     owner_of_graph[graph.subgraphs.graph] = graph.subgraphs.owner
     owner_of = owner_of_graph[graph.graph_of]
     inner = graph.nodes[owner_of[graph.nodes] >= 0]

@@ -11,15 +11,15 @@ from graphlaw.analysis.order.dag import places, walk
 from graphlaw.analysis.order.precedence import Order
 from graphlaw.datalog.keys import starts_of_runs
 from graphlaw.datalog.symbols import Column
+from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.cycles import adjacency, dependencies
-from graphlaw.graph.model import Graph, Mask
-from graphlaw.graph.write import CONSUMER_ORDER, members
+from graphlaw.graph.model import Graph, Mask, members
 
 _CONTROL = -1
 
 
 def roots(graph: Graph) -> Column:
-    return np.flatnonzero(np.bincount(graph.subgraphs.graph, minlength=len(graph.shell.graph)) == 0).astype(np.int32)
+    return np.flatnonzero(np.bincount(graph.subgraphs.graph, minlength=graph.graph_count) == 0).astype(np.int32)
 
 
 def listed(graph: Graph) -> Column:
@@ -48,7 +48,7 @@ def ranked(order: Order) -> Column:
 
 def _by_least_name(order: Order) -> Column:
     graph, dag = order.graph, order.dag
-    graph_names = [subgraph.name for subgraph in graph.shell.graph]
+    graph_names = graph.graph_names
     graph_place = places(np.array(sorted(range(len(graph_names)), key=graph_names.__getitem__)))
     by_graph = np.argsort(graph_place[graph.graph_of[order.node_at]]).tolist()
     names = [graph.names[node] for node in order.node_at.tolist()]

@@ -1,0 +1,1 @@
+"""GE's own ModelDef, as text or binary: dumps and .air files."""

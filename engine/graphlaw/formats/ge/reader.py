@@ -1,0 +1,21 @@
+"""Readers of GE's own messages."""
+
+from graphlaw.formats import wire
+from graphlaw.formats.protos import encode_text
+from graphlaw.formats.reading import Reading
+from graphlaw.graph.schema import GRAPH_FIELD, GraphDef, ModelDef
+
+BARE_GRAPH = "ge_graphdef"
+
+
+def read_binary(data: bytes, path: str) -> Reading:
+    return Reading(data, "air")
+
+
+def read_text(data: bytes, path: str) -> Reading:
+    return Reading(encode_text(ModelDef, data, path), "ge_proto")
+
+
+def read_bare_graph(data: bytes, path: str) -> Reading:
+    graph = encode_text(GraphDef, data, path)
+    return Reading(wire.header(GRAPH_FIELD, len(graph)) + graph, BARE_GRAPH)

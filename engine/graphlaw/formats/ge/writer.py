@@ -1,0 +1,93 @@
+"""From a Graph back to a ModelDef, consistent for GE's loader. What no rewrite touched is written as it was read."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+
+import numpy as np
+
+from graphlaw.errors import GraphlawError
+from graphlaw.formats import wire
+from graphlaw.formats.protos import decode_to_text
+from graphlaw.graph.attributes import CONSUMER_ORDER
+from graphlaw.graph.model import Graph, members
+from graphlaw.graph.schema import GRAPH_FIELD, OP_FIELD, GraphDef, ModelDef
+
+
+def to_model(graph: Graph) -> ModelDef:
+    return ModelDef.FromString(to_bytes(graph))
+
+
+def to_bytes(graph: Graph) -> bytes:
+    return b"".join(binary_pieces(graph))
+
+
+def to_text(graph: Graph, *, bare: bool = False) -> bytes:
+    """The ModelDef as text or, if bare, its root GraphDef."""
+    if bare:
+        text = decode_to_text(GraphDef, b"".join(next(_graphs(graph))))
+    else:
+        text = decode_to_text(ModelDef, to_bytes(graph))
+    if unknown := re.search(rb"\n *+(\d+)", text):
+        raise GraphlawError(
+            f"{graph.origin.path}: field number {int(unknown[1])} is newer than graphlaw's schema, so text "
+            "cannot hold it; save the graph as .air"
+        )
+    return text
+
+
+def binary_pieces(graph: Graph) -> Iterator[bytes]:
+    """The encoded ModelDef. The graphs come last, so that a copy cut short anywhere fails to load."""
+    head = deepcopy(graph.shell)
+    head.ClearField("graph")
+    yield head.SerializeToString(deterministic=True)
+    for pieces in _graphs(graph):
+        yield wire.header(GRAPH_FIELD, sum(map(len, pieces)))
+        yield from pieces
+
+
+def _graphs(graph: Graph) -> Iterator[list[bytes]]:
+    """Each encoded GraphDef, in pieces."""
+    encoder = _OpEncoder(graph)
+    for shell, nodes in zip(graph.shell.graph, members(graph), strict=True):
+        head = deepcopy(shell)
+        for entries in (head.input, head.output):
+            entries[:] = listed_ports(entries, graph, nodes)
+        pieces = [head.SerializeToString(deterministic=True)]
+        for encoded in map(encoder.encode, nodes):
+            pieces += (wire.header(OP_FIELD, len(encoded)), encoded)
+        yield pieces
+
+
+def listed_ports(entries: Sequence[str], graph: Graph, nodes: list[int]) -> list[str]:
+    """The `input` or `output` entries of a GraphDef with those nodes, less the entries of nodes that are gone."""
+    present = {graph.names[node] for node in nodes} if entries else set()
+    return [entry for entry in entries if ":" not in entry or entry.rpartition(":")[0] in present]
+
+
+class _OpEncoder:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.rewired = set(np.flatnonzero(graph.rewired).tolist())
+        self.edges_changed = bool(self.rewired) or len(graph.nodes) < len(graph.ops)
+        self.sources: defaultdict[int, dict[int, str]] = defaultdict(dict)
+        self.awaited: defaultdict[int, list[str]] = defaultdict(list)
+        stale = graph.rewired[graph.edges.dst]
+        for src, out, dst, slot in zip(*(column[stale].tolist() for column in graph.edges), strict=True):
+            self.sources[dst][slot] = f"{graph.names[src]}:{out}"
+        stale = graph.rewired[graph.controls.dst]
+        for src, dst in zip(*(column[stale].tolist() for column in graph.controls), strict=True):
+            self.awaited[dst].append(f"{graph.names[src]}:-1")
+
+    def encode(self, node: int) -> bytes:
+        encoded = self.graph.ops.encoded(node)
+        if node not in self.rewired and not (self.edges_changed and CONSUMER_ORDER.encode() in encoded):
+            return encoded
+        op = self.graph.ops.editable(node)
+        if CONSUMER_ORDER in op.attr:
+            del op.attr[CONSUMER_ORDER]
+        if node in self.rewired:
+            sources = self.sources.get(node, {})
+            op.input[:] = [sources.get(slot, "") for slot in range(len(op.input_desc))] + self.awaited.get(node, [])
+        return op.SerializeToString(deterministic=True)

@@ -1,0 +1,1 @@
+"""GE's dumps in ONNX's messages."""
