@@ -104,7 +104,7 @@ def test_save_then_load_loses_nothing(tmp_path, name, padding):
 
 def test_saved_bytes_depend_on_the_graph_alone(tmp_path):
     save(loads(BRANCHING), tmp_path / "one.air.gz")
-    script = "import sys; from graphlaw.graph import loads, save; save(loads(sys.argv[1]), sys.argv[2])"
+    script = "import sys; from graphlaw import loads, save; save(loads(sys.argv[1]), sys.argv[2])"
     subprocess.run([sys.executable, "-c", script, BRANCHING, tmp_path / "two.air.gz"], check=True)
     packed = (tmp_path / "one.air.gz").read_bytes()
     assert packed == (tmp_path / "two.air.gz").read_bytes()
