@@ -17,6 +17,9 @@ SCHEMA = {
     name: re.findall(r": (\w+)", columns)
     for name, columns in re.findall(r"^\.decl (\w+)\((.*)\)$", (REPOSITORY / "rules/facts.dl").read_text(), re.M)
 }
+TESTED_IN_VALUES = {
+    name for name in SCHEMA if re.search("^(graph|model)_attr|put_attr_(ints|strs)|float|tensor|^option", name)
+} | {"output_attr_str"}
 MODEL = """
     w = Variable() -> float16[2, 3] with count=3, on=false, tag=a, sizes=[4, 4], words=[a, b]
     r = Identity(x=w<layout=NCHW, note=n>) -> y<reuse_input=true, depth=2>
@@ -50,7 +53,7 @@ def name_map(prefix, names, ports):
 @pytest.mark.parametrize("relation", SCHEMA)
 def test_every_declared_relation_has_distinct_rows(relation):
     found = facts(loads(MODEL), relation)
-    assert found or relation == "output_attr_str"
+    assert found or relation in TESTED_IN_VALUES
     assert len(set(found)) == len(found)
 
 

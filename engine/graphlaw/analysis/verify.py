@@ -83,6 +83,7 @@ class _BothGraphs(GraphWorld):
         old_graphs = before.graph_count
         self.sides = {
             "compared_roots": Table.of({(0, old_graphs)}, 2),
+            "main_graph": Table.of({(0,), (old_graphs,)}, 1),
             "old_graph": Table.of({(graph,) for graph in range(old_graphs)}, 1),
             "graph_end": Table.of(set(enumerate(ends.tolist())), 2),
         }

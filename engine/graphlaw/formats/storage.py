@@ -13,27 +13,29 @@ from graphlaw.formats.ge import writer
 from graphlaw.formats.ge.reader import BARE_GRAPH
 from graphlaw.graph.keep import restrict
 from graphlaw.graph.model import Graph
+from graphlaw.graph.options import Options, as_text
 
 Keep = str | Iterable[str] | None
 
 _BINARY_SUFFIXES = (".air", ".pb")
 
 
-def load(path: StrPath, keep: Keep = None) -> Graph:
+def load(path: StrPath, keep: Keep = None, *, options: Options | None = None) -> Graph:
     """Read a graph file of any known format, gzipped or not.
 
     `keep` names nodes or tensors, and restricts the graph to what they need. Without it, a TensorFlow MetaGraph is
     restricted to its first train op and any other file is loaded whole; "all" loads any file whole.
+    `options` are the GE options that the graph is compiled with. They stay with its rewrites, and are not saved.
     """
     path = os.fspath(path)
-    return _load(packing.read_file(path), path, keep)
+    return _load(packing.read_file(path), path, keep, options)
 
 
-def loads(content: str | bytes, keep: Keep = None) -> Graph:
+def loads(content: str | bytes, keep: Keep = None, *, options: Options | None = None) -> Graph:
     """Like `load`, for a file's content."""
     if isinstance(content, str):
-        return _load(content.encode(errors="surrogatepass"), "<string>", keep)
-    return _load(bytes(content), "<bytes>", keep)
+        return _load(content.encode(errors="surrogatepass"), "<string>", keep, options)
+    return _load(bytes(content), "<bytes>", keep, options)
 
 
 def save(graph: Graph, path: StrPath, *, as_model: bool = False) -> None:
@@ -57,9 +59,10 @@ def dumps(graph: Graph, *, as_model: bool = False) -> str:
     return _text(graph, as_model).decode()
 
 
-def _load(data: bytes, path: str, keep: Keep) -> Graph:
+def _load(data: bytes, path: str, keep: Keep, options: Options | None) -> Graph:
+    given = as_text({} if options is None else options)
     reading = recognition.read(packing.unpack(data, path), path)
-    graph = build(reading, path)
+    graph = replace(build(reading, path), options=given)
     if keep == "all":
         return graph
     if names := [keep] if isinstance(keep, str) else list(keep or ()):

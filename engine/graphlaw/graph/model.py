@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     from graphlaw.graph.ops import Ops
-    from graphlaw.graph.schema import ModelDef
+    from graphlaw.graph.schema import AttrDef, ModelDef
 
 Ids = NDArray[np.int32]
 Mask = NDArray[np.bool_]
@@ -95,6 +95,15 @@ class Graph:
     edges: Edges
     controls: Controls
     subgraphs: Subgraphs
+    options: tuple[tuple[str, str], ...] = ()
+    """The GE options that it was loaded with, each as key and value."""
+
+    @property
+    def model_attrs(self) -> Mapping[str, AttrDef]:
+        return self.shell.attr
+
+    def graph_attrs(self, graph: int) -> Mapping[str, AttrDef]:
+        return self.shell.graph[graph].attr
 
     @property
     def graph_count(self) -> int:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphlaw.graph import options
 from graphlaw.graph.cycles import dependencies
 from graphlaw.graph.model import Controls, Edges, Graph, Ids, Subgraphs
 from graphlaw.graph.ops import Ops
@@ -25,7 +26,7 @@ class SideBySide(NamedTuple):
 
 def side_by_side(first: Graph, second: Graph) -> SideBySide:
     shift, graph_shift = len(first.ops), len(first.shell.graph)
-    shell = ModelDef(graph=[*first.shell.graph, *second.shell.graph])
+    shell = ModelDef(graph=[*first.shell.graph, *second.shell.graph], attr={**second.model_attrs, **first.model_attrs})
     graphs = np.arange(len(shell.graph), dtype=np.int32)
     ends = graphs + (shift + len(second.ops))
     graph_of = np.concatenate([first.graph_of, second.graph_of + graph_shift, graphs])
@@ -48,6 +49,7 @@ def side_by_side(first: Graph, second: Graph) -> SideBySide:
         edges=Edges(*_stacked(first.edges, second.edges, (shift, 0, shift, 0))),
         controls=Controls(*_stacked(tuple(controls), (last, ends[graph_of[last]]), (0, 0))),
         subgraphs=Subgraphs(*_stacked(first.subgraphs, second.subgraphs, (shift, 0, graph_shift))),
+        options=options.shared(first, second),
     )
     return SideBySide(both, ends)
 

@@ -6,9 +6,11 @@ from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
+from graphlaw.analysis.facts import values
 from graphlaw.analysis.facts.templates import Keys, OpRelation, Row
 from graphlaw.graph import tensors
-from graphlaw.graph.schema import AttrDef, OpDef, TensorDescriptor
+from graphlaw.graph.attributes import CONSUMER_ORDER
+from graphlaw.graph.schema import OpDef, TensorDescriptor
 
 _PLACEHOLDER = re.compile(r"__(input|output)\d+")
 
@@ -43,30 +45,21 @@ def _mapped_names(side: _Side, op: OpDef) -> list[tuple[int, str]]:
         if f"{prefix}_key" in op.attr and f"{prefix}_value" in op.attr:
             names, ports = op.attr[f"{prefix}_key"].list.s, op.attr[f"{prefix}_value"].list.i
             if names and len(names) == len(ports):
-                return list(zip(ports, map(_text, names), strict=True))
+                return list(zip(ports, map(values.text, names), strict=True))
     return []
 
 
-def _text(value: bytes) -> str:
-    return value.decode(errors="backslashreplace")
+def _attributes(kind: values.Values, holder: OpDef | TensorDescriptor, keys: Keys) -> list[Row]:
+    return values.rows(kind, holder.attr, keys)
 
 
-def _integer(value: AttrDef) -> list[Row]:
-    return [(value.i,)] if value.HasField("i") else []
+def _attribute_digest(op: OpDef, _: Keys) -> list[Row]:
+    return [(values.digest((key, op.attr[key]) for key in sorted(op.attr) if key != CONSUMER_ORDER),)]
 
 
-def _boolean(value: AttrDef) -> list[Row]:
-    return [(value.b,)] if value.HasField("b") else []
-
-
-def _string(value: AttrDef) -> list[Row]:
-    return [(_text(value.s),)] if value.HasField("s") else []
-
-
-def _attributes(values: Callable[[AttrDef], Iterable[Row]], holder: OpDef | TensorDescriptor, keys: Keys) -> list[Row]:
-    # Looking up a key that a protobuf map lacks would add it.
-    present = sorted(holder.attr if keys is None else keys.intersection(holder.attr))
-    return [(key, *row) for key in present for row in values(holder.attr[key])]
+def _port_digest(op: OpDef, _: Keys) -> list[Row]:
+    sides = (("input", op.input_desc), ("output", op.output_desc))
+    return [(values.digest((side, tensor) for side, descriptors in sides for tensor in descriptors),)]
 
 
 def _port_rows(
@@ -99,8 +92,10 @@ def _port_relations(name: str, side: _Side) -> dict[str, OpRelation]:
         f"{name}_format": each(1, lambda tensor, _: [(tensors.format_name(tensor),)]),
         f"{name}_dim": each(2, lambda tensor, _: enumerate(tensor.shape.dim)),
         f"{name}_bytes": each(1, _bytes),
-        f"{name}_attr_int": each(2, partial(_attributes, lambda value: _integer(value) + _boolean(value))),
-        f"{name}_attr_str": each(2, partial(_attributes, _string)),
+        f"{name}_attr_int": each(2, partial(_attributes, values.integer_or_boolean)),
+        f"{name}_attr_str": each(2, partial(_attributes, values.string)),
+        f"{name}_attr_ints": each(3, partial(_attributes, values.integers)),
+        f"{name}_attr_strs": each(3, partial(_attributes, values.strings)),
     }
 
 
@@ -109,9 +104,15 @@ OP_RELATIONS: Mapping[str, OpRelation] = {
     **_port_relations("output", _OUTPUTS),
     "output_reuses": OpRelation(2, _reuses),
     "has_attr": OpRelation(1, partial(_attributes, lambda _: [()])),
-    "attr_int": OpRelation(2, partial(_attributes, _integer)),
-    "attr_bool": OpRelation(2, partial(_attributes, _boolean)),
-    "attr_str": OpRelation(2, partial(_attributes, _string)),
-    "attr_ints": OpRelation(3, partial(_attributes, lambda value: enumerate(value.list.i or value.list.b))),
-    "attr_strs": OpRelation(3, partial(_attributes, lambda value: enumerate(map(_text, value.list.s)))),
+    "attr_int": OpRelation(2, partial(_attributes, values.integer)),
+    "attr_bool": OpRelation(2, partial(_attributes, values.boolean)),
+    "attr_str": OpRelation(2, partial(_attributes, values.string)),
+    "attr_float": OpRelation(3, partial(_attributes, values.real)),
+    "attr_ints": OpRelation(3, partial(_attributes, values.integers)),
+    "attr_strs": OpRelation(3, partial(_attributes, values.strings)),
+    "attr_floats": OpRelation(4, partial(_attributes, values.reals)),
+    "attr_tensor_int": OpRelation(3, partial(_attributes, values.tensor_integers)),
+    "attr_tensor_float": OpRelation(4, partial(_attributes, values.tensor_reals)),
+    "attr_digest": OpRelation(1, _attribute_digest),
+    "port_digest": OpRelation(1, _port_digest),
 }

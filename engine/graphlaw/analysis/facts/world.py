@@ -10,6 +10,7 @@ from operator import is_
 import numpy as np
 
 from graphlaw.analysis.algorithms.registry import compute
+from graphlaw.analysis.facts.model_facts import MODEL_RELATIONS, model_facts
 from graphlaw.analysis.facts.op_facts import OP_RELATIONS
 from graphlaw.analysis.facts.templates import Templates
 from graphlaw.analysis.order import sorting
@@ -52,6 +53,8 @@ class GraphWorld:
     def facts(self, relation: str, keys: Collection[str] | None = None) -> Sequence[Column] | None:
         if relation in OP_RELATIONS:
             return self._op_facts(relation, keys)
+        if relation in MODEL_RELATIONS:
+            return model_facts(self.graph, self.symbols, relation, keys)
         return _GRAPH_RELATIONS[relation](self) if relation in _GRAPH_RELATIONS else None
 
     def test(self, builtin: str, arguments: Sequence[Column]) -> Mask:
