@@ -95,10 +95,10 @@ def _is_detail(rule: Rule, analysis: Analysis) -> bool:
 
 def edits_of(analysis: Analysis) -> dict[str, list[tuple[Value, ...]]]:
     """What a phase asks of the rewriter."""
-    relations, texts = analysis.database.program.relations, analysis.world.symbols.texts
+    relations, texts = analysis.database.program.by_host_name, analysis.world.symbols.texts
     edits: dict[str, list[tuple[Value, ...]]] = {}
     for name in rewrite.ACTIONS:
-        if name in relations and (table := analysis.database.table(name)).size:
+        if name in relations and (table := analysis.database.table(relations[name].name)).size:
             columns = (
                 [texts[code] for code in codes.tolist()] if column.type.base == "symbol" else codes.tolist()
                 for column, codes in zip(relations[name].columns, table.columns, strict=True)
@@ -124,10 +124,11 @@ def _to_blame(analysis: Analysis, conflict: rewrite.Conflict, actions: Sequence[
     """For each culprit, the action that it is; or else the composite actions about the same nodes."""
     blamed = []
     for kind, row in conflict.culprits:
-        columns = analysis.database.program.relations[kind].columns
+        relation = analysis.database.program.by_host_name[kind]
+        columns = relation.columns
         coded = tuple(analysis.world.symbols.code(value) if isinstance(value, str) else value for value in row)
         nodes = {number for item in bind(columns, coded).values() for number in analysis.naming.nodes(*item)}
-        same = [action for action in actions if (action.kind, action.row) == (kind, coded)]
+        same = [action for action in actions if (action.kind, action.row) == (relation.name, coded)]
         composite = (action for action in actions if action.kind not in rewrite.ACTIONS)
         blamed += same or [action for action in composite if nodes.intersection(action.numbers[:1])]
     return blamed

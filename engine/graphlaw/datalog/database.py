@@ -183,7 +183,7 @@ class Database(ABC):
 
     def _input(self, relation: p.Relation, keys: frozenset[str] | None) -> Table:
         def extract() -> Table:
-            if (columns := self.world.facts(relation.name, keys)) is None:
+            if (columns := self.world.facts(relation.host_name, keys)) is None:
                 raise RuleError.at(relation.span, f"nothing supplies facts for the input '{relation.name}'")
             if not relation.columns:
                 return Table.of_columns((), is_set=True, size=len(columns[0]))

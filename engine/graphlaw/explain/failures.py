@@ -176,7 +176,7 @@ class Failures:
             winner = self._search.fact(row, solution.bindings)
             reason = Reason(f"this row matches, but row {row_number(row.relation)} comes first")
             return replace(reason, children=(self._proofs.fact(winner, depth),))
-        if (conditions := veto_conditions(negation, reached.rule)) is not None:
+        if (conditions := veto_conditions(negation)) is not None:
             reason = Reason(f"stopped by {one_line(negation.span)}", source=negation.span.citation)
             solution = solution.of(conditions)
         else:

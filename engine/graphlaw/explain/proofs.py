@@ -140,7 +140,7 @@ class Proofs:
 
     def _test(self, literal: p.Literal, solution: Instance) -> Reason:
         phrases = self.scene.phrases
-        if veto_conditions(literal, solution.rule) is not None:
+        if veto_conditions(literal) is not None:
             return Reason(f"not stopped by {one_line(literal.span)}", source=literal.span.citation)
         note = phrases.values(literal, solution)
         if isinstance(literal, p.Builtin) and literal.relation == PATH_TEST:

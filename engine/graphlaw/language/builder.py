@@ -119,6 +119,9 @@ class Builder:
     def negation(self, span: Span, condition: Any) -> s.Not:
         return s.Not(_condition(condition), span)
 
+    def waived(self, span: Span, row: s.Call) -> s.Waived:
+        return s.Waived(row.name, row.arguments, span)
+
     def conjunction(self, span: Span, *parts: Any) -> s.And:
         return s.And(tuple(map(_condition, parts)), span)
 
@@ -173,6 +176,14 @@ class Builder:
             for plain in self.relations(span, names, columns)
         ]
 
+    def hook(self, span: Span, name: s.Word, columns: Any) -> s.Declaration:
+        return s.Declaration(*self._head(span), s.Role.RELATION, name, columns, hook=True)
+
+    def deprecated(self, span: Span, name: s.Word, columns: Any, advice: s.Constant) -> list[s.Statement]:
+        """Without columns, it marks what another statement declares."""
+        declared = [] if columns is None else self.relations(span, (name,), columns)
+        return [*declared, s.Deprecation(*self._head(span), name, advice)]
+
     def builtin(self, span: Span, name: s.Word, columns: Any) -> s.Declaration:
         return s.Declaration(*self._head(span), s.Role.BUILTIN, name, columns)
 
@@ -215,6 +226,9 @@ class Builder:
 
     def import_(self, span: Span, path: s.Word) -> s.Import:
         return s.Import(*self._head(span), _unquote(path))
+
+    def export(self, span: Span, names: tuple[s.Word, ...]) -> s.Export:
+        return s.Export(*self._head(span), names)
 
     def override(self, span: Span, name: s.Word) -> s.OverrideRelation:
         return s.OverrideRelation(*self._head(span), name)
@@ -291,7 +305,7 @@ def _content(quoted: s.Word) -> s.Content:
 def _value(node: s.Value | s.Condition) -> s.Value:
     if isinstance(node, s.And) and len(node.parts) == 1:
         return _value(node.parts[0])
-    if isinstance(node, s.Comparison | s.Not | s.And | s.Or):
+    if isinstance(node, s.Comparison | s.Not | s.And | s.Or | s.Waived):
         raise Malformed(node.span, "expected a value, but this is a condition")
     return node
 

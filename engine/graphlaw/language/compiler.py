@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
 from graphlaw.language.declarations import declare
-from graphlaw.language.hiding import hide_shipped_helpers
+from graphlaw.language.deprecated import add_deprecated, on_demand, warn_of_changes
+from graphlaw.language.hiding import hide_shipped_names, name_for_host
 from graphlaw.language.imports import read_files
 from graphlaw.language.inference import Inference
 from graphlaw.language.lowering import Lowering
+from graphlaw.language.offers import mark_offers
 from graphlaw.language.parser import parse, parse_query
 from graphlaw.language.passes import Outline, outline_passes, phase_statements
 from graphlaw.language.policy import Directive, Pass, Phase, Policy, Query
@@ -20,23 +22,33 @@ from graphlaw.language.safety import check_safety
 from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics, Source
 from graphlaw.language.strata import stratify
+from graphlaw.language.vetoes import answered, by_relation
 
 
-def compile_policy(roots: Sequence[Source]) -> Policy:
-    """Each root counts as importing the ones before it. Raises RuleError with every error."""
+def compile_policy(roots: Sequence[Source], asked: Collection[str] = ()) -> Policy:
+    """Each root counts as importing the ones before it. Raises RuleError with every error.
+
+    `asked` are deprecated names to bring in, though no file mentions them.
+    """
     diagnostics = Diagnostics()
-    policy = examine(roots, diagnostics, {})
+    policy = examine(roots, diagnostics, {}, asked)
     diagnostics.raise_errors()
     return policy
 
 
-def examine(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mapping[Path, str]) -> Policy:
+def examine(
+    roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mapping[Path, str], asked: Collection[str] = ()
+) -> Policy:
     """Compiles as far as it can. If it reports an error, the result is good for looking up names, but not to run."""
     files = read_files(roots, diagnostics, unsaved)
-    hide_shipped_helpers(files, diagnostics)
+    add_deprecated(files, asked, diagnostics, unsaved)
+    hidden = hide_shipped_names(files, diagnostics)
+    warn_of_changes(files, diagnostics)
     statements = list(files.statements())
     declarations = [each for each in phase_statements(files) if isinstance(each, s.Declaration)]
     scope = declare([*statements, *declarations], diagnostics)
+    mark_offers(files, scope, diagnostics)
+    name_for_host(scope, hidden, files)
 
     compiler = RuleCompiler(files, scope, diagnostics)
     common = compiler.compile(statements)
@@ -68,6 +80,8 @@ def examine(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mapping[
         inputs=tuple(each for each in directives if each.direction == "input"),
         outputs=tuple(each for each in directives if each.direction != "input"),
         warnings=tuple(found for found in diagnostics.sorted() if found.severity == "warning"),
+        vetoes=tuple(common.vetoes),
+        on_demand=frozenset(on_demand(files, scope)),
     )
 
 
@@ -114,4 +128,5 @@ def compile_condition(condition: s.Condition, policy: Policy) -> Query:
     everywhere = set.intersection(*({variable.name for variable in each} for each in variables))
     names = dict.fromkeys(variable.name for variable in sorted(variables[0], key=lambda each: each.span.start))
     shown = (name for name in names if name in everywhere and "#" not in name and not name.startswith("_"))
+    bodies = tuple(answered(body, by_relation(policy.vetoes)) for body in bodies)
     return Query(tuple(p.Column(name, inference.types[name]) for name in shown), bodies, condition.span)

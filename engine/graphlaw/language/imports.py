@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.language import syntax as s
 from graphlaw.language.parser import parse
+from graphlaw.language.released import Released, is_released, released_by
 from graphlaw.language.shipped import RULES
 from graphlaw.language.source import Diagnostics, Source
 
@@ -23,12 +25,29 @@ class Files:
     """What each file imports, directly or not."""
     looked_for: list[Path] = field(default_factory=list)
     """Files that would have been imported in place of a shipped one, had they existed."""
+    entered: set[Source] = field(default_factory=set)
+    """The roots, and what users' files import directly."""
 
     def statements(self) -> Iterator[s.Statement]:
         return (statement for file in self.files for statement in file.statements)
 
     def overrides(self, later: s.Statement, earlier: s.Statement) -> bool:
         return earlier.span.source in self.imported[later.span.source]
+
+    @cached_property
+    def released(self) -> Released:
+        """What the same imports gave at the last release. A newer file counts as those that it imports."""
+        newer = (source for source in self.entered if source.is_shipped and not is_released(source))
+        sources = self.entered.union(*(self.imported[source] for source in newer))
+        return released_by({source.name for source in sources if is_released(source)})
+
+
+def statements(file: s.File) -> Iterator[s.Statement]:
+    """Those inside phases too."""
+    for statement in file.statements:
+        yield statement
+        for phase in statement.phases if isinstance(statement, s.Pass) else ():
+            yield from (phase, *phase.statements)
 
 
 def read_files(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mapping[Path, str]) -> Files:
@@ -54,6 +73,8 @@ def read_files(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mappi
                 if (key := path.resolve()) not in read:
                     visit(Source(str(path), unsaved[key]) if key in unsaved else Source.read(path), set(), depth + 1)
                 imported |= {read[key], *result.imported[read[key]]} - {file.source}
+                if not source.is_shipped:
+                    result.entered.add(read[key])
             except GraphlawError as error:
                 diagnostics.missing_import = True
                 diagnostics.error(statement.path.span, str(error))
@@ -62,6 +83,7 @@ def read_files(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mappi
     for root in roots:
         if Path(root.path).resolve() not in read:
             visit(root, set(result.imported), 0)
+        result.entered.add(read[Path(root.path).resolve()])
     return result
 
 

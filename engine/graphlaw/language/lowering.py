@@ -138,6 +138,9 @@ class Lowering:
                     draft.add(p.Negation(tuple(inner.literals), draft.taken_by(inner), condition.span))
             case s.Comparison():
                 self._comparison(condition, draft)
+            case s.Waived():
+                if atom := self._atom(condition, draft):
+                    draft.add(p.Waived(atom.relation, atom.arguments, atom.span))
             case s.Call(name, (left, right)) if name.text in TEXT_TESTS:
                 self._comparison(s.Comparison(name.text, left, right, condition.span), draft)
             case s.Call(name) if name.text in TEXT_TESTS:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from graphlaw.language.program import Body, Column, Program
+from graphlaw.language.program import Body, Column, Program, Rule
 from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostic, Source, Span
 
@@ -51,6 +51,10 @@ class Policy:
     inputs: tuple[Directive, ...]
     outputs: tuple[Directive, ...]
     warnings: tuple[Diagnostic, ...]
+    vetoes: tuple[Rule, ...] = ()
+    """Those outside any phase. The head of each is its pattern."""
+    on_demand: frozenset[str] = frozenset()
+    """The deprecated names that a question may still bring in."""
 
 
 class Query(NamedTuple):

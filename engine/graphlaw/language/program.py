@@ -56,6 +56,11 @@ class Builtin:
 
 
 @dataclass(eq=False, slots=True)
+class Waived(Builtin):
+    """Whether a veto matches that row. It is checked like a built-in, and then gives way to the vetoes."""
+
+
+@dataclass(eq=False, slots=True)
 class OneOf:
     variable: Var
     options: tuple[Const, ...]
@@ -80,6 +85,8 @@ class Negation:
     outer: tuple[Var, ...]
     """The variables that it takes from the enclosing body."""
     span: Span
+    pattern: int | None = None
+    """If it stands for a veto, how many literals match the pattern. What was written after that follows them."""
 
 
 @dataclass(eq=False, slots=True)
@@ -158,6 +165,20 @@ class Relation:
     message: Template = ()
     remedy: Template = ()
     bytes: str = ""
+    hook: bool = False
+    private: bool = False
+    deprecated: str | None = None
+    """What replaces it."""
+    alias: str = ""
+
+    @property
+    def host_name(self) -> str:
+        """What Python knows an input, a built-in or an action by. A user's declaration may have taken that name."""
+        return self.alias or self.name
+
+    @property
+    def is_offered(self) -> bool:
+        return not self.private and self.deprecated is None and self.role is not Role.INTERNAL
 
 
 @dataclass(eq=False)
@@ -169,6 +190,10 @@ class Program:
     """The relations that each one's rules, or algorithm, read."""
     strata: Mapping[str, tuple[str, ...]]
     """For each relation, those that are evaluated together with it. A key comes after the keys that it needs."""
+
+    @property
+    def by_host_name(self) -> dict[str, Relation]:
+        return {relation.host_name: relation for relation in self.relations.values()}
 
     def read_by(self, relations: Iterable[str]) -> set[str]:
         """Those relations, and all that they depend on."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 
 from graphlaw.language import program as p
@@ -18,6 +18,7 @@ from graphlaw.language.safety import check_safety
 from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics
 from graphlaw.language.tables import fact, table_facts
+from graphlaw.language.vetoes import asked_about, with_vetoes
 
 NOT_DERIVED = {
     s.Role.TABLE: "is a table; change a cell with .override",
@@ -40,22 +41,7 @@ class Logic:
         return Logic(self.rules + other.rules, self.vetoes + other.vetoes, self.decided | other.decided)
 
     def with_vetoes(self) -> Iterator[p.Rule]:
-        """Each veto becomes one more negation in the rules that it applies to."""
-        by_relation = defaultdict(list)
-        for veto in self.vetoes:
-            by_relation[veto.head.relation].append(veto)
-        for rule in chain(self.rules, *self.decided.values()):
-            if vetoes := by_relation.get(rule.head.relation):
-                types = {name: type_ for each in (*vetoes, rule) for name, type_ in each.types.items()}
-                rule = replace(rule, body=(*rule.body, *(_unless(veto, rule.head) for veto in vetoes)), types=types)
-            yield rule
-
-
-def _unless(veto: p.Rule, head: p.Atom) -> p.Negation:
-    pairs = zip(veto.head.arguments, head.arguments, strict=True)
-    matches = (p.Compare("=", pattern, argument, pattern.span) for pattern, argument in pairs)
-    outer = {variable.name: variable for variable in p.variables_in(head.arguments)}
-    return p.Negation((*matches, *veto.body), tuple(outer.values()), veto.span)
+        return with_vetoes(list(chain(self.rules, *self.decided.values())), self.vetoes)
 
 
 class RuleCompiler:
@@ -187,4 +173,7 @@ class RuleCompiler:
             inference = Inference(self._scope, self._diagnostics)
             inference.body(rule.body, [rule.head])
             rule.types = inference.types
-            yield rule
+            if asked_about(rule.body):
+                self._diagnostics.error(veto.span, "a veto or waiver cannot ask what is waived")
+            else:
+                yield rule

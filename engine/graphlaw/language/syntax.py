@@ -40,6 +40,11 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
+class Waived(Call):
+    """Asks whether a veto or a waiver matches that row."""
+
+
+@dataclass(frozen=True, slots=True)
 class Aggregate:
     function: str
     target: Value | None
@@ -90,6 +95,17 @@ class Import(Statement):
     path: Constant
 
 
+@dataclass(frozen=True, slots=True)
+class Export(Statement):
+    names: tuple[Word, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Deprecation(Statement):
+    name: Word
+    advice: Constant
+
+
 class TypeForm(StrEnum):
     SUBTYPE = "subtype"
     UNION = "union"
@@ -125,6 +141,7 @@ class Declaration(Statement):
     message: Constant | None = None
     remedy: Constant | None = None
     bytes: Word | None = None
+    hook: bool = False
 
 
 @dataclass(frozen=True, slots=True)

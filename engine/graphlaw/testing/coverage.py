@@ -96,7 +96,7 @@ class Coverage:
         """Solves only for what has yet to fire, so the cost falls as the tests go on."""
         self._try_cells(database, rule.body)
         for veto in (each for each in rule.body if isinstance(each, p.Negation) and self._is_unfired(each.span)):
-            if is_veto(veto, rule) and _holds(database, inside(rule.body, veto), veto.span):
+            if is_veto(veto) and _holds(database, inside(rule.body, veto), veto.span):
                 self._fire(veto.span)
         # The helper of a decision row has the row's span, and holds even where an earlier row wins.
         is_helper = database.program.relations[rule.head.relation].role is Role.INTERNAL

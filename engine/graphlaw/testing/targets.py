@@ -37,7 +37,7 @@ def targets_in(policy: Policy) -> Iterator[Target]:
 
 def _targets_of(rule: p.Rule, program: p.Program) -> Iterator[Target]:
     name, role = rule.head.relation, program.relations[rule.head.relation].role
-    yield from (Target("veto", each.span, _one_line(each.span)) for each in rule.body if is_veto(each, rule))
+    yield from (Target("veto", each.span, _one_line(each.span)) for each in rule.body if is_veto(each))
     if role is Role.INTERNAL:
         return
     if rule.body and helper_atom(rule.body[0], program):
@@ -45,7 +45,7 @@ def _targets_of(rule: p.Rule, program: p.Program) -> Iterator[Target]:
     elif role is Role.TABLE:
         *keys, value = (term.span.text for term in rule.head.arguments)
         yield Target("table cell", rule.span, f"{name}({', '.join(keys)}) = {value}")
-    elif any(each.span.start >= rule.head.span.end and not is_veto(each, rule) for each in rule.body):
+    elif any(each.span.start >= rule.head.span.end and not is_veto(each) for each in rule.body):
         yield Target("rule", rule.span, _one_line(rule.span))  # A fact's sets and labels lie in its head.
 
 
@@ -53,8 +53,8 @@ def _one_line(span: Span) -> str:
     return " ".join(span.text.split())
 
 
-def is_veto(literal: p.Literal, rule: p.Rule) -> bool:
-    return veto_conditions(literal, rule) is not None
+def is_veto(literal: p.Literal) -> bool:
+    return veto_conditions(literal) is not None
 
 
 def table_reads(body: p.Body, program: p.Program) -> Iterator[tuple[p.Atom, p.Body]]:

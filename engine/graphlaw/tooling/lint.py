@@ -12,12 +12,12 @@ from graphlaw.language import program as p
 from graphlaw.language import syntax as s
 from graphlaw.language.compiler import examine
 from graphlaw.language.functions import TRUTH
-from graphlaw.language.imports import read_files
+from graphlaw.language.imports import read_files, statements
 from graphlaw.language.parser import parse
 from graphlaw.language.policy import Policy
 from graphlaw.language.source import Diagnostic, Diagnostics, Source, Span
 from graphlaw.tooling.cross_products import unjoined_atoms
-from graphlaw.tooling.words import relations_read, statements, value_words
+from graphlaw.tooling.words import relations_read, value_words
 
 ALLOWED = re.compile(r"//\s*allow:\s*([\w\s,-]+)")
 RESULTS = (s.Role.ACTION, s.Role.FINDING)

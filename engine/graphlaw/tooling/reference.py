@@ -6,10 +6,10 @@ import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 
 from graphlaw.language import syntax as s
+from graphlaw.language.imports import statements
 from graphlaw.language.shipped import RULES
 from graphlaw.language.source import Source
 from graphlaw.tooling.rule_files import parse_whole, rule_files
-from graphlaw.tooling.words import statements
 
 Declared = s.Declaration | s.TypeDeclaration
 

@@ -75,7 +75,7 @@ def _inputs(policy: Policy, folder: Path, symbols: Symbols) -> dict[str, Table]:
         path = "<stdin>" if format_.filename is None else str(folder / format_.filename)
         data = sys.stdin.buffer.read() if format_.filename is None else read_file(path)
         table = read_table(unpack(data, path), path, format_, relation, symbols)
-        tables[relation.name] = Table.union([tables.get(relation.name, ()), table], table.width).distinct()
+        tables[relation.host_name] = Table.union([tables.get(relation.host_name, ()), table], table.width).distinct()
     return tables
 
 

@@ -24,14 +24,6 @@ def walk(node: object) -> Iterator[object]:
             yield from walk(tuple(getattr(node, field.name) for field in fields(node)))
 
 
-def statements(file: s.File) -> Iterator[s.Statement]:
-    """Those inside phases too."""
-    for statement in file.statements:
-        yield statement
-        for phase in statement.phases if isinstance(statement, s.Pass) else ():
-            yield from (phase, *phase.statements)
-
-
 def value_words(node: object) -> Iterator[s.Word]:
     """The words that stand where a variable can."""
     for each in walk(node):

@@ -45,4 +45,4 @@ def given_tables(policy: Policy, world: GraphWorld, stores: Stores, facts: Facts
         rows.setdefault(name, []).extend(
             [node(value) if i in nodes else value for i, value in enumerate(row)] if nodes else row for row in given
         )
-    return {name: encode(inputs[name], each, world.symbols) for name, each in rows.items()}
+    return {inputs[name].host_name: encode(inputs[name], each, world.symbols) for name, each in rows.items()}

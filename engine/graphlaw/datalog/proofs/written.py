@@ -61,10 +61,10 @@ def excludes_set(literal: p.Literal) -> bool:
     return isinstance(last, p.OneOf | p.Compare) and last.span == literal.span
 
 
-def veto_conditions(literal: p.Literal, rule: p.Rule) -> p.Body | None:
+def veto_conditions(literal: p.Literal) -> p.Body | None:
     """If the literal stands for a veto, what was written after its pattern."""
-    if isinstance(literal, p.Negation) and literal.span.text.startswith("."):
-        return literal.body[len(rule.head.arguments) :]
+    if isinstance(literal, p.Negation) and literal.pattern is not None:
+        return literal.body[literal.pattern :]
     return None
 
 

@@ -1,0 +1,81 @@
+"""Writes vetoes and waivers into the rules that they stop, and into those that ask `waived`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from graphlaw.language import program as p
+
+Vetoes = Mapping[str, Sequence[p.Rule]]
+"""By relation. A veto's head is the pattern that it stops."""
+
+
+def by_relation(vetoes: Iterable[p.Rule]) -> Vetoes:
+    grouped = defaultdict(list)
+    for veto in vetoes:
+        grouped[veto.head.relation].append(veto)
+    return dict(grouped)
+
+
+def with_vetoes(rules: Sequence[p.Rule], vetoes: Sequence[p.Rule]) -> Iterator[p.Rule]:
+    """Each veto becomes one more negation in the rules that it applies to."""
+    grouped = by_relation(vetoes)
+    for rule in rules:
+        if asked := asked_about(rule.body):
+            known = [veto for name in asked for veto in grouped.get(name, ())]
+            known = [veto for veto in known if not _depends_on(veto, rule.head.relation, [*rules, *vetoes])]
+            rule = _with_body(rule, answered(rule.body, by_relation(known)), known)
+        if own := grouped.get(rule.head.relation):
+            rule = _with_body(rule, (*rule.body, *(_unless(veto, rule.head) for veto in own)), own)
+        yield rule
+
+
+def asked_about(body: p.Body) -> list[str]:
+    return list(dict.fromkeys(literal.relation for literal, _ in p.walk(body) if isinstance(literal, p.Waived)))
+
+
+def answered(body: p.Body, vetoes: Vetoes) -> p.Body:
+    """With the vetoes themselves in place of each `waived`."""
+    return tuple(each for literal in body for each in _answered(literal, vetoes))
+
+
+def _answered(literal: p.Literal, vetoes: Vetoes) -> p.Body:
+    match literal:
+        case p.Negation(body=(p.Waived() as row,)):
+            return tuple(_unless(veto, row) for veto in vetoes.get(row.relation, ()))
+        case p.Waived():
+            spared = p.Negation((literal,), p.variables_of(literal), literal.span)
+            return (replace(spared, body=_answered(spared, vetoes) or (_always(literal),)),)
+        case p.Negation() | p.Aggregation():
+            return (replace(literal, body=answered(literal.body, vetoes) or (_always(literal),)),)
+    return (literal,)
+
+
+def _always(literal: p.Literal) -> p.Compare:
+    true = p.Const(1, literal.span)
+    return p.Compare("=", true, true, literal.span)
+
+
+def _with_body(rule: p.Rule, body: p.Body, vetoes: Sequence[p.Rule]) -> p.Rule:
+    return replace(
+        rule, body=body, types={name: type_ for each in (*vetoes, rule) for name, type_ in each.types.items()}
+    )
+
+
+def _unless(veto: p.Rule, row: p.Atom | p.Waived) -> p.Negation:
+    pairs = zip(veto.head.arguments, row.arguments, strict=True)
+    matches = (p.Compare("=", pattern, argument, pattern.span) for pattern, argument in pairs)
+    outer = {variable.name: variable for variable in p.variables_in(row.arguments)}
+    return p.Negation((*matches, *veto.body), tuple(outer.values()), veto.span, len(row.arguments))
+
+
+def _depends_on(veto: p.Rule, relation: str, rules: Sequence[p.Rule]) -> bool:
+    """Such a veto cannot be known while the relation is derived. It still stops the rows that it matches."""
+    defining, reached, queue = by_relation(rules), set[str](), [veto]
+    while queue:
+        read = {each.relation for each, _ in p.walk(queue.pop().body) if isinstance(each, p.Atom | p.Waived)} - reached
+        reached |= read
+        queue += (rule for name in read for rule in defining.get(name, ()))
+    return relation in reached

@@ -1,0 +1,72 @@
+"""`waived` asks whether a waiver matches a row."""
+
+import pytest
+
+import graphlaw
+
+GRAPH = "a = Data()\nb = Relu(a)\nc = Print(b)\n"
+RULES = """
+.import "graph.dl"
+.finding error bad(n: Node, size: number) "{n} is bad"
+.decl suspect(n: Node, i: number)
+suspect(n, i) :- rank(n, i), !waived bad(n, 1).
+bad(n, 1) :- _ = max i : suspect(n, i).
+"""
+
+
+@pytest.fixture(params=["numpy", "pydatalog"])
+def engine(request):
+    return request.param
+
+
+def policy(tmp_path, text):
+    (path := tmp_path / "mine.dl").write_text(RULES + text)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("waivers", "reported"),
+    [
+        ("", ["c"]),
+        ('.waive bad(n, _) :- node(n, "Print").', ["b"]),
+        ('.waive bad("c", 1). .waive bad("b", _).', ["a"]),
+        ('.waive bad("c", 2).', ["c"]),
+        (".waive bad(n, _) :- suspect(n, 2).", []),
+    ],
+)
+def test_waived_rows_are_left_out_before_one_is_chosen(tmp_path, engine, waivers, reported):
+    findings = graphlaw.check(graphlaw.loads(GRAPH), policy(tmp_path, waivers), engine)
+    assert [each.nodes[0] for each in findings] == reported
+
+
+@pytest.mark.parametrize(
+    ("waivers", "body", "nodes"),
+    [
+        ("", "waived bad(n, 1)", ""),
+        ("", '!waived bad("a", 1)', "abc"),
+        ('.waive bad({"a", "c"}, _).', "waived bad(n, 1)", "ac"),
+        ('.waive bad("a", _).', "!(edge(m, _, n, _), waived bad(m, 1))", "ac"),
+        ("", "!(!waived bad(n, 1))", ""),
+        ("", "waived = 1, waived band (1) = 1", "abc"),
+    ],
+)
+def test_a_question_may_ask(tmp_path, engine, waivers, body, nodes):
+    rows = graphlaw.query(graphlaw.loads(GRAPH), f"node(n, _), {body}", policy(tmp_path, waivers), engine)
+    assert "".join(row["n"] for row in rows) == nodes
+
+
+def test_why_not_names_the_waiver(tmp_path):
+    mine = policy(tmp_path, '.waive bad(n, _) :- node(n, "Print").')
+    assert "stopped by .waive bad(n, _)" in str(graphlaw.why(graphlaw.loads(GRAPH), 'suspect("c", _)', mine))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("suspect(n, 0) :- node(n, _), !waived bad(n, _).", "'_' has no value"),
+        (".waive bad(n, 2) :- waived bad(n, 1).", "cannot ask what is waived"),
+    ],
+)
+def test_misuse_is_refused(tmp_path, text, message):
+    with pytest.raises(graphlaw.GraphlawError, match=message):
+        graphlaw.check(graphlaw.loads(GRAPH), policy(tmp_path, text))
