@@ -3,32 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from mmap import mmap
 from os import PathLike
 from types import SimpleNamespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from graphlaw import formats
 from graphlaw.analysis.actions import Action
-from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.export import choose_relations, export
-from graphlaw.analysis.facts.inputs import Facts, Stores
+from graphlaw.analysis.facts.inputs import Stores
+from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
-from graphlaw.analysis.pipeline import Compiler, Result, run_passes
-from graphlaw.analysis.queries import answer, as_dicts, prepare
-from graphlaw.analysis.verify import verify
-from graphlaw.batch.dump_stages import with_first_stages
-from graphlaw.batch.files import FileResult, Setup, survey
+from graphlaw.analysis.pipeline import Compiler, Result
+from graphlaw.analysis.queries import arranged, as_dicts
+from graphlaw.arguments import FactSources, a_graph, of_kind, paths_in
+from graphlaw.batch.files import Batch
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.given import Value
+from graphlaw.datalog.profile import Profile
 from graphlaw.errors import GraphlawError
 from graphlaw.explain.reasons import Reason
 from graphlaw.files import StrPath
-from graphlaw.formats import dumps, load, loads, save
 from graphlaw.formats.folders import find_graphs
 from graphlaw.formats.storage import Keep
 from graphlaw.graph import Graph
-from graphlaw.language.cache import PolicyName, load_policy
+from graphlaw.graph.options import Options, as_text
+from graphlaw.language.cache import PolicyName
 from graphlaw.language.shipped import DEFAULT_POLICY
 from graphlaw.report.explanations import Explanation
+from graphlaw.session import Session
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -59,6 +64,36 @@ __all__ = [
 ]
 
 
+def load(path: StrPath, keep: Keep = None, *, options: Options | None = None) -> Graph:
+    """Reads a graph file of any known format, gzipped or not.
+
+    `keep` names nodes or tensors, and restricts the graph to what they need; "all" loads any file whole.
+    `options` are the GE options that the graph is compiled with. They stay with its rewrites, and are not saved.
+    """
+    return formats.load(of_kind(path, str | PathLike, "the path of a graph file"), keep, options=options)
+
+
+def loads(content: str | bytes, keep: Keep = None, *, options: Options | None = None) -> Graph:
+    """Like `load`, for a file's content."""
+    return formats.loads(
+        of_kind(content, str | bytes | bytearray | memoryview | mmap, "a file's text or bytes"), keep, options=options
+    )
+
+
+def save(graph: Graph, path: StrPath, *, as_model: bool = False) -> None:
+    """Writes the graph, all or nothing.
+
+    The suffixes .air and .pb give a binary ModelDef, .graph the notation, and any other the text of `dumps`.
+    A further .gz compresses.
+    """
+    formats.save(a_graph(graph), of_kind(path, str | PathLike, "a path to write to"), as_model=as_model)
+
+
+def dumps(graph: Graph, *, as_model: bool = False) -> str:
+    """The graph as a ModelDef in protobuf text. One read from a bare GraphDef stays one, unless `as_model` is set."""
+    return formats.dumps(a_graph(graph), as_model=as_model)
+
+
 def optimize(
     graph: Graph,
     policy: PolicyName = DEFAULT_POLICY,
@@ -67,13 +102,11 @@ def optimize(
     engine: str = "numpy",
     *,
     compile: Compiler | None = None,
-    facts: Facts | None = None,
+    facts: FactSources | None = None,
     budget: Budget | None = None,
 ) -> Result:
     """Runs a policy's passes, by default all that apply. The graph that is passed in is never changed."""
-    return run_passes(
-        Analysis(graph, policy, engine=engine, kernel_stores=kernel_stores, facts=facts, budget=budget), passes, compile
-    )
+    return Session(policy, engine, kernel_stores, facts, budget).optimize(graph, passes, compile)
 
 
 def check(
@@ -81,11 +114,30 @@ def check(
     policy: PolicyName = DEFAULT_POLICY,
     engine: str = "numpy",
     *,
-    facts: Facts | None = None,
+    kernel_stores: Stores | None = None,
+    facts: FactSources | None = None,
     budget: Budget | None = None,
 ) -> list[Finding]:
     """What a policy finds wrong with a graph, the gravest first."""
-    return Analysis(graph, policy, engine=engine, facts=facts, budget=budget).check()
+    return Session(policy, engine, kernel_stores, facts, budget).check(graph)
+
+
+def verify(
+    before: Graph,
+    after: Graph,
+    policy: PolicyName = DEFAULT_POLICY,
+    engine: str = "numpy",
+    *,
+    kernel_stores: Stores | None = None,
+    facts: FactSources | None = None,
+    budget: Budget | None = None,
+    profile: Profile | None = None,
+) -> list[Finding]:
+    """The ways in which `after`, on the device, can do what `before` does not mean. None if the rewrite is sound.
+
+    The policy says what operators do with memory. Its own passes and findings play no part.
+    """
+    return Session(policy, engine, kernel_stores, facts, budget, profile=profile).verify(before, after)
 
 
 def query(
@@ -94,25 +146,21 @@ def query(
     policy: PolicyName = DEFAULT_POLICY,
     engine: str = "numpy",
     *,
+    sort: str | Iterable[str] | None = None,
+    limit: int | None = None,
+    passes: Iterable[str] | None = None,
+    at: str | None = None,
     kernel_stores: Stores | None = None,
-    facts: Facts | None = None,
+    facts: FactSources | None = None,
     budget: Budget | None = None,
 ) -> list[dict[str, Value]]:
     """The rows of a rule body, a `.dl` file or a shipped audit, sorted. A node is given by its name.
 
+    `sort` names columns, as in "-bytes" for the largest first. `at` is a phase, such as "rw.tidy", or "end".
     The graph keeps what its last query worked out, unless that was given stores or facts.
     """
-    if kernel_stores or facts:
-        given = Analysis(graph, policy, engine=engine, kernel_stores=kernel_stores, facts=facts, budget=budget)
-        return as_dicts(answer(given, text))
-    compiled = load_policy(policy)
-    key = (compiled, engine, budget)
-    # Taken out while in use, so that another thread makes its own.
-    analysis = graph.memo.pop(key, None) or Analysis(graph, compiled, engine=engine, budget=budget)
-    rows = as_dicts(answer(analysis, text))
-    graph.memo.clear()
-    graph.memo[key] = analysis
-    return rows
+    answers = Session(policy, engine, kernel_stores, facts, budget).query(graph, text, passes, at)
+    return as_dicts(arranged(answers, sort, limit))
 
 
 def why(
@@ -125,7 +173,7 @@ def why(
     at: str | None = None,
     depth: int | None = None,
     kernel_stores: Stores | None = None,
-    facts: Facts | None = None,
+    facts: FactSources | None = None,
     budget: Budget | None = None,
 ) -> Explanation:
     """A proof of a fact, finding or action if it holds, and otherwise the conditions that failed.
@@ -133,11 +181,7 @@ def why(
     `at` is a phase, such as "rw.tidy", or "end". The passes run only if the answer depends on them.
     `why_not` is another name for this function.
     """
-    from graphlaw.explain.answers import explain
-    from graphlaw.explain.timeline import Timeline
-
-    analysis = Analysis(graph, policy, engine=engine, kernel_stores=kernel_stores, facts=facts, budget=budget)
-    account = explain(Timeline(analysis, passes), fact, depth, at)
+    account = Session(policy, engine, kernel_stores, facts, budget).explain(graph, fact, passes, at, depth)
     return Explanation(account.holds, account.reasons, account.notes)
 
 
@@ -151,14 +195,16 @@ def check_files(
     *,
     executor: Executor | None = None,
     keep: Keep = None,
+    options: Options | None = None,
+    kernel_stores: Stores | None = None,
+    facts: FactSources | None = None,
     budget: Budget | None = None,
 ) -> list[FileResult[Finding]]:
     """`check` on files, and on the graphs in folders. A file that cannot be used gets an `error`, and stops no other.
 
     An executor's workers must be able to read the graphs. The policy is sent to them.
     """
-    setup = Setup.of(policy, keep, engine, None, budget)
-    return with_first_stages(survey(find_graphs(paths).paths, setup, Analysis.check, executor))
+    return Session(policy, engine, kernel_stores, facts, budget).check_files(_batch(paths, keep, options, executor))
 
 
 def query_files(
@@ -169,13 +215,17 @@ def query_files(
     *,
     executor: Executor | None = None,
     keep: Keep = None,
+    options: Options | None = None,
+    passes: Iterable[str] | None = None,
+    at: str | None = None,
     kernel_stores: Stores | None = None,
+    facts: FactSources | None = None,
     budget: Budget | None = None,
 ) -> list[FileResult[dict[str, Value]]]:
     """`query` on files and folders, in the manner of `check_files`."""
-    setup = Setup.of(policy, keep, engine, kernel_stores, budget)
-    files = survey(find_graphs(paths).paths, setup, prepare(setup.policy, text), executor)
-    return [FileResult(file.path, as_dicts(file.items), file.error, file.notes, file.graph_name) for file in files]
+    session = Session(policy, engine, kernel_stores, facts, budget)
+    files: list[FileResult[Any]] = session.query_files(_batch(paths, keep, options, executor), text, passes, at)
+    return [replace(file, items=as_dicts(file.items)) for file in files]
 
 
 def to_pydatalog(
@@ -184,6 +234,7 @@ def to_pydatalog(
     relations: Iterable[str] | None = None,
     *,
     kernel_stores: Stores | None = None,
+    facts: FactSources | None = None,
 ) -> SimpleNamespace:
     """Asserts a graph's relations, by default all, in this thread's pyDatalog session, in place of their old facts.
 
@@ -191,5 +242,11 @@ def to_pydatalog(
     """
     from graphlaw.analysis.pydatalog_session import assert_relations
 
-    analysis = Analysis(graph, policy, kernel_stores=kernel_stores)
+    analysis = Session(policy, kernel_stores=kernel_stores, facts=facts).analyse(graph)
     return assert_relations(export(analysis, choose_relations(analysis, relations)))
+
+
+def _batch(paths: StrPath | Iterable[StrPath], keep: Keep, options: Options | None, executor: Executor | None) -> Batch:
+    kept = keep if isinstance(keep, str) else list(keep or ())
+    read = partial(formats.load, keep=kept, options=dict(as_text(options or {})))
+    return Batch(find_graphs(paths_in(paths)).paths, read, executor)

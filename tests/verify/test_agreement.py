@@ -8,7 +8,7 @@ from itertools import combinations
 import pytest
 
 import graphlaw
-from graphlaw.analysis.verify import verify
+from graphlaw import verify
 from graphlaw.formats.build import from_model
 from support.mutations import mutated
 from support.oracle import ancestors, violations

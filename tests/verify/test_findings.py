@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphlaw.analysis.verify import verify
+from graphlaw import verify
 from graphlaw.formats import loads
 
 

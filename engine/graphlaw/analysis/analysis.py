@@ -66,6 +66,13 @@ class Analysis:
         variant.database = self.database.under(program)
         return variant
 
+    def with_policy(self, policy: Policy) -> Analysis:
+        """The same graph and given facts under any other policy, where the same values have the same codes."""
+        other = self._copy()
+        other.policy = policy
+        other.database = type(self.database)(policy.program, self._facts(), self.database.settings)
+        return other
+
     def of(self, rewritten: Graph) -> Analysis:
         """The same rules on another version of the graph, where the same values have the same codes."""
         successor = self._copy()

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
+from typing import Any
 
 from numpy import array_equal
 
@@ -35,27 +37,39 @@ class Refusal(GraphlawError):
         self.findings = findings
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Result:
-    analysis: Analysis = field(repr=False)
-    """Of the rewritten graph."""
+    analysis: Analysis
+    """Internal: of the rewritten graph."""
     actions: list[Action] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     """What the passes reported as they ran."""
     compile_batches: dict[str, list[str]] = field(default_factory=dict)
     passes: list[str] = field(default_factory=list)
     """Those that ran."""
-    stages: list[Stage] = field(default_factory=list, repr=False)
+    stages: list[Stage] = field(default_factory=list)
     """Internal: every run of a phase."""
 
     @property
     def graph(self) -> Graph:
-        return self.analysis.graph
+        graph: Graph = vars(self).get("graph") or self.analysis.graph
+        return graph
 
     @cached_property
     def unrepaired(self) -> list[Finding]:
         """What `check` finds in the rewritten graph."""
         return self.analysis.check()
+
+    def __repr__(self) -> str:
+        kinds = dict(Counter(action.kind for action in self.actions))
+        return f"<Result passes={self.passes}, actions={kinds}, findings={len(self.findings)}, graph={self.graph}>"
+
+    def __getstate__(self) -> dict[str, object]:
+        """Only what is public, so that a pickle holds neither the rules nor the graphs in between."""
+        no_stage: Any = None
+        actions = [replace(action, stage=no_stage) for action in self.actions]
+        public = {"graph": self.graph, "actions": actions, "unrepaired": self.unrepaired}
+        return {**vars(self), **public, "analysis": None, "stages": []}
 
 
 def run_passes(

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
+from numbers import Integral
+from operator import itemgetter
 from os import PathLike, fspath
 from pathlib import Path
 from typing import NamedTuple
@@ -23,10 +26,24 @@ class Answer(NamedTuple):
     """Empty for a rule body."""
     columns: tuple[str, ...]
     rows: list[tuple[Value, ...]]
+    omitted: int = 0
+    """How many rows a limit has cut off."""
 
 
-Question = Callable[[Analysis], list[Answer]]
-"""It pickles, and needs no rule file to be answered."""
+Ask = Callable[[Analysis], list[Answer]]
+
+
+@dataclass(frozen=True)
+class Question:
+    """It pickles, and needs no rule file to be answered."""
+
+    policy: Policy
+    """With the rules of the question's own file, if it has one."""
+    ask: Ask
+
+    def __call__(self, analysis: Analysis) -> list[Answer]:
+        is_own = analysis.policy is self.policy
+        return self.ask(analysis if is_own else analysis.under(self.policy.program, self.policy))
 
 
 def answer(analysis: Analysis, question: str | PathLike[str]) -> list[Answer]:
@@ -45,7 +62,29 @@ def prepare(policy: Policy, question: str | PathLike[str]) -> Question:
         raise GraphlawError(f"there is no audit named '{text}'{hint}")
     from graphlaw.language.compiler import compile_query
 
-    return partial(_solutions, compile_query(text, policy))
+    return Question(policy, partial(_solutions, compile_query(text, policy)))
+
+
+def arranged(answers: Sequence[Answer], sort: str | Iterable[str] | None, limit: int | None) -> list[Answer]:
+    """Sorts by those columns, falling where one is written `-column`, and keeps the first rows of each answer."""
+    keys = [sort] if isinstance(sort, str) else list(sort or ())
+    known = list(dict.fromkeys(column for each in answers for column in each.columns))
+    for name in (key.removeprefix("-") for key in keys):
+        if answers and name not in known:
+            hint = did_you_mean(name, known) or f"; there are {', '.join(known) or 'none'}"
+            raise GraphlawError(f"there is no column '{name}' to sort by{hint}")
+    if limit is not None and (not isinstance(limit, Integral) or limit < 0):
+        raise GraphlawError(f"a limit is a number of rows, unlike {limit!r}")
+    return [_arranged(each, keys, limit) for each in answers]
+
+
+def _arranged(answer: Answer, keys: Sequence[str], limit: int | None) -> Answer:
+    rows = answer.rows
+    for key in reversed(keys):
+        if (name := key.removeprefix("-")) in answer.columns:
+            rows = sorted(rows, key=itemgetter(answer.columns.index(name)), reverse=key != name)
+    first = rows[:limit]
+    return answer._replace(rows=first, omitted=len(rows) - len(first))
 
 
 def as_dicts(answers: Sequence[Answer]) -> list[dict[str, Value]]:
@@ -64,7 +103,7 @@ def _prepare_file(base: Policy, name: Path) -> Question:
     own = dict.fromkeys(relation for relation, place in places if place == path.resolve())
     if not own:
         raise GraphlawError(f"{path}: nothing to show; mark a relation with .output")
-    return partial(_outputs, policy, tuple(own))
+    return Question(policy, partial(_outputs, tuple(own)))
 
 
 def _solutions(query: Query, analysis: Analysis) -> list[Answer]:
@@ -73,11 +112,10 @@ def _solutions(query: Query, analysis: Analysis) -> list[Answer]:
     return [Answer("", names, analysis.naming.rows(table.distinct(), query.columns))]
 
 
-def _outputs(policy: Policy, relations: tuple[str, ...], analysis: Analysis) -> list[Answer]:
-    extended = analysis.under(policy.program, policy)
+def _outputs(relations: tuple[str, ...], analysis: Analysis) -> list[Answer]:
     answers = []
     for name in relations:
-        columns = policy.program.relations[name].columns
-        rows = extended.naming.rows(extended.database.table(name), columns)
+        columns = analysis.policy.program.relations[name].columns
+        rows = analysis.naming.rows(analysis.database.table(name), columns)
         answers.append(Answer(name, tuple(column.name for column in columns), rows))
     return answers

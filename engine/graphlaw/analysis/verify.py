@@ -10,35 +10,24 @@ from graphlaw.analysis.facts.inputs import Facts, given_tables
 from graphlaw.analysis.facts.world import GraphWorld
 from graphlaw.analysis.findings import Finding, find, rules_of
 from graphlaw.analysis.naming import Naming
+from graphlaw.analysis.setup import Setup
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.database import Database, Settings
 from graphlaw.datalog.engines import database_class
 from graphlaw.datalog.given import GivenFacts
-from graphlaw.datalog.profile import Profile
 from graphlaw.datalog.table import Table
 from graphlaw.graph import Graph
 from graphlaw.graph.side_by_side import side_by_side
 from graphlaw.language.cache import PolicyName, load_policy
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Program, Role, Rule
-from graphlaw.language.shipped import DEFAULT_POLICY, RULES
+from graphlaw.language.shipped import RULES
 
 
-def verify(
-    before: Graph,
-    after: Graph,
-    policy: PolicyName = DEFAULT_POLICY,
-    engine: str = "numpy",
-    *,
-    budget: Budget | None = None,
-    profile: Profile | None = None,
-) -> list[Finding]:
-    """The ways in which `after`, on the device, can do what `before` does not mean. None if the rewrite is sound.
-
-    The policy says what operators do with memory. Its own passes and findings play no part.
-    """
-    compiled = verifying_policy(policy)
-    database, naming = comparison(before, after, compiled, engine, Settings(budget or Budget(), profile), {})
+def verify(before: Graph, after: Graph, setup: Setup) -> list[Finding]:
+    """`setup` has a verifying policy."""
+    compiled, settings = setup.policy, Settings(setup.budget or Budget(), setup.profile)
+    database, naming = comparison(before, after, compiled, setup.engine, settings, setup.facts)
     first_end = len(before.ops) + len(after.ops)
     return [_without_ends(found, first_end) for found in find(database, naming, rewrite_rules(compiled.program))]
 
@@ -58,7 +47,8 @@ def comparison(
 ) -> tuple[Database, Naming]:
     """Both graphs side by side, under a verifying policy."""
     world = _BothGraphs(before, after)
-    given = GivenFacts(given_tables(policy, world, (), facts) | world.sides, world.symbols, world)
+    tables = given_tables(policy, world, (), facts, (before.nodes, after.nodes + len(before.ops)))
+    given = GivenFacts(tables | world.sides, world.symbols, world)
     database = database_class(engine)(policy.program, given, settings)
     return database, Naming(world, database)
 

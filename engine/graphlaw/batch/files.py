@@ -4,107 +4,65 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from graphlaw.analysis.analysis import Analysis
-from graphlaw.analysis.facts.inputs import Facts, Stores
-from graphlaw.analysis.facts.stores import store_facts
-from graphlaw.datalog.budget import Budget
-from graphlaw.datalog.engines import database_class
-from graphlaw.datalog.profile import Profile
+from graphlaw.analysis.file_result import FileResult, Item
+from graphlaw.analysis.setup import Setup
 from graphlaw.errors import GraphlawError
-from graphlaw.formats.storage import Keep, load
-from graphlaw.language.cache import PolicyName, load_policy
-from graphlaw.language.policy import Policy
+from graphlaw.graph import Graph
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-Item = TypeVar("Item")
 Work = Callable[[Analysis], list[Item]]
+Read = Callable[[str], Graph]
 
 
 @dataclass(frozen=True)
-class FileResult(Generic[Item]):
-    path: str
-    items: list[Item] = field(default_factory=list)
-    """Its findings, or its rows."""
-    error: str = ""
-    """Why the file could not be used. Empty if it could."""
-    notes: tuple[str, ...] = ()
-    """What the reader chose, and what the format leaves unknown."""
-    graph_name: str = ""
-    """The name of its root graph."""
+class Batch:
+    """Distinct files, and how to work through them. With an executor, `read`, the work and its items must pickle."""
+
+    paths: Sequence[str]
+    read: Read
+    executor: Executor | None = None
+    progress: Callable[[str], object] = lambda _: None
+
+    def run(self, setup: Setup, work: Work[Item]) -> list[FileResult[Item]]:
+        """A result for each path, in their order."""
+        paths, job = self.paths, (self.read, setup, work)
+        results: dict[str, FileResult[Item]] = {}
+        self.progress(f"reading {paths[0]}" if len(paths) == 1 else f"0 of {len(paths):,} files done")
+        if self.executor:
+            arriving = _spread(paths, pickle.dumps(job), self.executor)
+        else:
+            arriving = (_examine(path, *job) for path in paths)
+        for result in arriving:
+            results[result.path] = result
+            self.progress(f"{len(results):,} of {len(paths):,} files done: {result.path}")
+        return [results[path] for path in paths]
 
 
-@dataclass(frozen=True)
-class Setup:
-    """All that a worker needs besides the graph. It holds no path, so rule files and stores need not be shared."""
-
-    policy: Policy
-    keep: Keep
-    engine: str
-    facts: Facts
-    budget: Budget | None
-    profile: Profile | None
-
-    @classmethod
-    def of(
-        cls,
-        policy: PolicyName,
-        keep: Keep,
-        engine: str,
-        stores: Stores | None,
-        budget: Budget | None,
-        profile: Profile | None = None,
-    ) -> Setup:
-        """Refuses here, once, what would fail on every file."""
-        database_class(engine)
-        compiled = load_policy(policy)
-        facts = {name: rows for name, rows in store_facts(stores or ()).items() if name in compiled.program.relations}
-        return cls(compiled, keep if isinstance(keep, str) else list(keep or ()), engine, facts, budget, profile)
-
-
-def survey(
-    paths: Sequence[str],
-    setup: Setup,
-    work: Work[Item],
-    executor: Executor | None = None,
-    progress: Callable[[str], object] = lambda _: None,
-) -> list[FileResult[Item]]:
-    """A result for each of the distinct paths, in their order. With an executor, `work` and its items must pickle."""
-    results: dict[str, FileResult[Item]] = {}
-    arriving = _spread(paths, setup, work, executor) if executor else (_examine(path, setup, work) for path in paths)
-    progress(f"reading {paths[0]}" if len(paths) == 1 else f"0 of {len(paths):,} files done")
-    for result in arriving:
-        results[result.path] = result
-        progress(f"{len(results):,} of {len(paths):,} files done: {result.path}")
-    return [results[path] for path in paths]
-
-
-def _examine(path: str, setup: Setup, work: Work[Item]) -> FileResult[Item]:
+def _examine(path: str, read: Read, setup: Setup, work: Work[Item]) -> FileResult[Item]:
     if Path(path).is_dir():
         return FileResult(path, error=f"{path}: found no graph in this folder")
     try:
-        graph = load(path, setup.keep)
-        analysis = Analysis(
-            graph, setup.policy, engine=setup.engine, facts=setup.facts, budget=setup.budget, profile=setup.profile
-        )
-        return FileResult(path, work(analysis), notes=graph.origin.notes, graph_name=graph.graph_names[0])
+        graph = read(path)
+        items = work(setup.analyse(graph))
+        return FileResult(path, items, notes=graph.origin.notes, graph_name=graph.graph_names[0])
     except GraphlawError as error:
         return FileResult(path, error=str(error) if str(error).startswith(path) else f"{path}: {error}")
     except MemoryError:
         return FileResult(path, error=f"{path}: out of memory")
 
 
-def _spread(paths: Sequence[str], setup: Setup, work: Work[Item], executor: Executor) -> Iterator[FileResult[Item]]:
+def _spread(paths: Sequence[str], parcel: bytes, executor: Executor) -> Iterator[FileResult[Any]]:
     """Workers get absolute paths, since they may have another current folder."""
     from concurrent.futures import as_completed
 
-    parcel = pickle.dumps((setup, work))
     futures = {executor.submit(_examine_parcel, str(Path(path).absolute()), parcel): path for path in paths}
     try:
         for future in as_completed(futures):
@@ -124,7 +82,7 @@ def _examine_parcel(path: str, parcel: bytes) -> FileResult[Any]:
 
 
 @lru_cache(maxsize=2)
-def _opened(parcel: bytes) -> tuple[Setup, Work[Any]]:
+def _opened(parcel: bytes) -> tuple[Read, Setup, Work[Any]]:
     """A worker that keeps one Policy object from file to file also keeps the plans of its rules."""
-    contents: tuple[Setup, Work[Any]] = pickle.loads(parcel)
+    contents: tuple[Read, Setup, Work[Any]] = pickle.loads(parcel)
     return contents

@@ -1,19 +1,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import click
 
-from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
-from graphlaw.batch.dump_stages import with_first_stages
-from graphlaw.batch.files import FileResult
 from graphlaw.cli import many, options
-from graphlaw.cli.options import Evaluator, Loader
+from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import show, show_json, warn
 from graphlaw.report.records import FINDING_CELLS, finding_cells, finding_record
 from graphlaw.report.spreadsheet import to_csv
 from graphlaw.report.text import checked_lines, finding_lines, findings_summary
+from graphlaw.session import Session
 
 
 @click.command()
@@ -23,20 +23,18 @@ from graphlaw.report.text import checked_lines, finding_lines, findings_summary
 @many.jobs_option
 @options.loading
 @options.evaluating
-def command(paths: tuple[str, ...], policy: str, format_: str, jobs: int, loader: Loader, evaluator: Evaluator) -> None:
+def command(paths: tuple[str, ...], format_: str, jobs: int, loader: Loader, session: Session) -> None:
     """Report memory conflicts, and change nothing.
 
     A GRAPH is a file, or a folder to search. Among GE's dumps of one graph, each finding says at which stage it
     first appears.
     """
-    setup = many.setup_of(policy, loader, evaluator)
-    files = many.run(paths, setup, Analysis.check, jobs)
-    if are_many := many.are_many(paths):
-        files = with_first_stages(files)
+    files = many.run(paths, session, loader, jobs, session.check_files)
+    are_many = many.are_many(paths)
     if format_ == "sarif":
         from graphlaw.report.sarif import sarif_log
 
-        show_json(sarif_log(files, setup.policy))
+        show_json(sarif_log(files, session.setup.policy))
     elif are_many:
         _show_many(files, format_)
     elif not files[0].error:
@@ -52,7 +50,7 @@ def _show_one(file: FileResult[Finding], format_: str) -> None:
     elif format_ == "csv":
         many.show_csv(to_csv(FINDING_CELLS, map(finding_cells, file.items)))
     else:
-        show(line for finding in file.items for line in finding_lines(finding))
+        show(line for finding in file.items for line in finding_lines(replace(finding, first_stage="")))
         warn(f"{file.path}: {findings_summary(file.items)}")
 
 

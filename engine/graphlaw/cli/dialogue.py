@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from graphlaw.analysis.queries import Answer, answer
+from graphlaw.analysis.queries import Answer, answer, arranged
 from graphlaw.cli.entries import is_rule_text
 from graphlaw.cli.terminal import show, warn
 from graphlaw.errors import GraphlawError, did_you_mean
@@ -128,12 +128,8 @@ class Dialogue:
         rows = analysis.naming.rows(analysis.database.table(relation.name), relation.columns)
         return self._shown([Answer(relation.name, tuple(column.name for column in relation.columns), rows)])
 
-    def _shown(self, answers: Iterable[Answer]) -> Iterator[str]:
-        for each in answers:
-            first = each._replace(rows=each.rows[: self._most_rows])
-            *lines, count = answer_lines(first)
-            yield from lines
-            yield count if first == each else f"(the first {len(first.rows)} of {len(each.rows):,} rows)"
+    def _shown(self, answers: Sequence[Answer]) -> Iterator[str]:
+        return (line for each in arranged(answers, None, self._most_rows) for line in answer_lines(each))
 
 
 def _described(relation: Relation) -> Iterator[str]:

@@ -1,16 +1,18 @@
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from graphlaw.cli import options
-from graphlaw.cli.options import Evaluator, Loader
+from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, show, show_json, warn
 from graphlaw.explain.changes import changes
 from graphlaw.explain.timeline import Timeline
 from graphlaw.language.shipped import DEFAULT_POLICY
 from graphlaw.report.changes import change_lines, changes_record
+from graphlaw.session import Session
 
 
 @click.command()
@@ -42,7 +44,7 @@ def command(
     explained: int,
     format_: str,
     loader: Loader,
-    evaluator: Evaluator,
+    session: Session,
 ) -> None:
     """Show which decisions a change of policy alters, and why."""
     if len(policies) not in (1, 2):
@@ -50,8 +52,7 @@ def command(
     policies = (DEFAULT_POLICY, *policies)[-2:]
     with progress() as status:
         status(f"reading {path}")
-        before = evaluator.analyse(loader.load_and_tell(path), policies[0])
-        after = evaluator.analyse(before.graph, policies[1], before.world.symbols)
+        before, after = replace(session, policy=policies[0]).analyse_beside(loader.load_and_tell(path), policies[1])
         sides = Timeline(before, passes or None), Timeline(after, passes or None)
         status("comparing")
         found = list(changes(sides, explained))

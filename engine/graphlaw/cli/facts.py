@@ -7,12 +7,13 @@ import click
 
 from graphlaw.analysis.export import Rows, choose_relations, export
 from graphlaw.cli import options
-from graphlaw.cli.options import Evaluator, Loader
+from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, show, show_json
 from graphlaw.language.program import Relation
 from graphlaw.report import sqlite
 from graphlaw.report.souffle import write_souffle
 from graphlaw.report.text import counted
+from graphlaw.session import Session
 
 
 @click.command()
@@ -23,9 +24,7 @@ from graphlaw.report.text import counted
 @options.formats()
 @options.loading
 @options.evaluating
-def command(
-    path: Path, output: Path, names: tuple[str, ...], policy: str, format_: str, loader: Loader, evaluator: Evaluator
-) -> None:
+def command(path: Path, output: Path, names: tuple[str, ...], format_: str, loader: Loader, session: Session) -> None:
     """Export a graph's base and derived relations.
 
     The suffixes .db, .sqlite and .sqlite3 give a SQLite database, and any other name a folder of Soufflé fact files.
@@ -35,7 +34,7 @@ def command(
     sizes: dict[str, int] = {}
     with progress() as status:
         status(f"reading {path}")
-        analysis = evaluator.analyse(loader.load_and_tell(path), policy)
+        analysis = session.analyse(loader.load_and_tell(path))
         relations = choose_relations(analysis, names or None)
 
         def counting() -> Iterator[tuple[Relation, Rows]]:

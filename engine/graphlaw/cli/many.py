@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from graphlaw.batch.files import FileResult, Item, Setup, Work, survey
+from graphlaw.analysis.file_result import FileResult, Item
+from graphlaw.batch.files import Batch
 from graphlaw.cli import UNUSABLE
-from graphlaw.cli.options import Evaluator, Loader
+from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, warn
 from graphlaw.formats.folders import find_graphs
+from graphlaw.session import Session
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -28,18 +30,15 @@ def are_many(paths: Sequence[str]) -> bool:
     return len(paths) > 1 or Path(paths[0]).is_dir()
 
 
-def setup_of(policy: str, loader: Loader, evaluator: Evaluator) -> Setup:
-    keep = "all" if loader.keep_all else loader.keep
-    return Setup.of(policy, keep, evaluator.engine, evaluator.stores, evaluator.budget, evaluator.profile)
-
-
-def run(paths: Sequence[str], setup: Setup, work: Work[Item], jobs: int) -> list[FileResult[Item]]:
+def run(
+    paths: Sequence[str], session: Session, loader: Loader, jobs: int, work: Callable[[Batch], list[FileResult[Item]]]
+) -> list[FileResult[Item]]:
     """Tells on standard error of the files that were passed over or unusable, and of the readers' notes."""
-    if setup.profile and jobs > 1:
+    if session.profile and jobs > 1:
         raise click.UsageError("--profile measures one process; leave out --jobs")
     found = find_graphs(paths)
     with progress() as status, _workers(min(jobs, len(found.paths))) as executor:
-        results = survey(found.paths, setup, work, executor, status)
+        results = work(Batch(found.paths, loader.load, executor, status))
     warn(*(f"{path}: note: skipped, since it does not look like a graph" for path in found.passed_over))
     _tell(results)
     return results

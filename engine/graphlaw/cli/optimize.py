@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from graphlaw.analysis.pipeline import run_passes
 from graphlaw.cli import options
-from graphlaw.cli.options import Evaluator, Loader
+from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, show, show_json, warn
 from graphlaw.formats import save
 from graphlaw.formats.caveats import caveats
 from graphlaw.report.records import finding_record, result_record
 from graphlaw.report.text import result_lines, verdict_lines
+from graphlaw.session import Session
 
 
 @click.command()
@@ -28,13 +28,12 @@ from graphlaw.report.text import result_lines, verdict_lines
 def command(
     path: Path,
     output: Path | None,
-    policy: str,
     passes: tuple[str, ...],
     dry_run: bool,
     verify: bool,
     format_: str,
     loader: Loader,
-    evaluator: Evaluator,
+    session: Session,
 ) -> None:
     """Rewrite a graph, and say what was done and why."""
     if not output and not dry_run:
@@ -44,9 +43,9 @@ def command(
         graph = loader.load_and_tell(path)
         if output and not dry_run:
             loader.spare(graph, output)
-        result = run_passes(evaluator.analyse(graph, policy), passes or None, progress=status)
+        result = session.optimize(graph, passes or None, progress=status)
         status("verifying")
-        verdict = evaluator.verify(graph, result.graph, policy) if verify else None
+        verdict = session.verify(graph, result.graph) if verify else None
         unsound = any(finding.severity == "error" for finding in verdict or ())
         status("checking the result")
         unrepaired = result.unrepaired

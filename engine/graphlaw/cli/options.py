@@ -3,28 +3,27 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import click
 
-from graphlaw.analysis.analysis import Analysis
-from graphlaw.analysis.findings import Finding
-from graphlaw.analysis.verify import verify
 from graphlaw.cli.terminal import warn
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.database import Settings
 from graphlaw.datalog.engines import ENGINES
 from graphlaw.datalog.profile import Profile
-from graphlaw.datalog.symbols import Symbols
 from graphlaw.errors import GraphlawError
 from graphlaw.formats import load
 from graphlaw.formats.caveats import MODEL_FORMATS
+from graphlaw.formats.json_files import read_json
 from graphlaw.graph import Graph
+from graphlaw.graph.options import Options, as_text
 from graphlaw.language.shipped import DEFAULT_POLICY, POLICIES
 from graphlaw.report.text import profile_lines
+from graphlaw.session import Session
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -38,9 +37,10 @@ class Loader:
 
     keep: tuple[str, ...]
     keep_all: bool
+    options: Options
 
-    def load(self, path: Path) -> Graph:
-        return load(path, keep="all" if self.keep_all else list(self.keep) or None)
+    def load(self, path: str | Path) -> Graph:
+        return load(path, keep="all" if self.keep_all else list(self.keep) or None, options=self.options)
 
     def spare(self, graph: Graph, output: Path) -> None:
         """Refuses to save a graph over its own file, unless that would keep all that the file holds."""
@@ -53,30 +53,6 @@ class Loader:
         return graph
 
 
-@dataclass(frozen=True)
-class Evaluator:
-    """How to evaluate rules, as the options say."""
-
-    engine: str
-    stores: tuple[Path, ...]
-    budget: Budget
-    profile: Profile | None
-
-    def analyse(self, graph: Graph, policy: str, symbols: Symbols | None = None) -> Analysis:
-        return Analysis(
-            graph,
-            policy,
-            engine=self.engine,
-            kernel_stores=self.stores,
-            budget=self.budget,
-            profile=self.profile,
-            symbols=symbols,
-        )
-
-    def verify(self, before: Graph, after: Graph, policy: str) -> list[Finding]:
-        return verify(before, after, policy, self.engine, budget=self.budget, profile=self.profile)
-
-
 def spare(path: Path, output: Path) -> None:
     if output.exists() and output.samefile(path):
         raise GraphlawError(f"{output}: this is the input, and its content would be lost; give -o another name")
@@ -87,23 +63,55 @@ def loading(command: Command) -> Command:
 
     @click.option("--keep", multiple=True, metavar="NODE", help="Load only what this node or tensor needs. Repeatable.")
     @click.option("--keep-all", is_flag=True, help="Load every node, not just a MetaGraph's first train op.")
+    @pairs("--option", "typed", metavar="KEY=VALUE", help="A GE option that the graph is compiled with. Repeatable.")
+    @click.option("--options", "files", multiple=True, type=FILE, help="A JSON object of such options. Repeatable.")
     @functools.wraps(command)
-    def wrapper(keep: tuple[str, ...], keep_all: bool, **rest: Any) -> None:
+    def wrapper(keep: tuple[str, ...], keep_all: bool, typed: Options, files: tuple[Path, ...], **rest: Any) -> None:
         if keep and keep_all:
             raise click.UsageError("--keep and --keep-all exclude each other")
-        command(loader=Loader(keep, keep_all), **rest)
+        options = {key: value for path in files for key, value in _options_in(path)}
+        command(loader=Loader(keep, keep_all, {**options, **typed}), **rest)
 
     return wrapper
 
 
+def _options_in(path: Path) -> Iterable[tuple[str, str]]:
+    options = read_json(path, dict, 'options are an object, as in {"ge.exec.inputReuseMemIndexes": "0"}')
+    try:
+        return as_text(options)
+    except GraphlawError as error:
+        raise GraphlawError(f"{path}: {error}") from None
+
+
+def pairs(*names: str, metavar: str, help: str) -> Decorator:
+    """A repeatable option whose values are `NAME=VALUE`. The command gets a dict."""
+
+    def split(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+        parts = [each.partition("=") for each in given]
+        for name, sign, value in parts:
+            if not sign or not name.strip():
+                raise click.BadParameter(f"write {metavar}, unlike {name + sign + value!r}")
+        return {name.strip(): value for name, _, value in parts}
+
+    return click.option(*names, multiple=True, metavar=metavar, help=help, callback=split)
+
+
 def evaluating(command: Command) -> Command:
-    """Gives the command an `evaluator`."""
+    """Gives the command a `session`, which takes the place of its --policy option if it has one."""
 
     @click.option("--stores", multiple=True, type=PATH, help="An op-info file, or a folder of them. Repeatable.")
+    @click.option("--facts", multiple=True, type=FILE, help="Rows for a policy's inputs, in JSON or CSV. Repeatable.")
     @solving
     @functools.wraps(command)
-    def wrapper(stores: tuple[Path, ...], engine: str, settings: Settings, **rest: Any) -> None:
-        command(evaluator=Evaluator(engine, stores, settings.budget, settings.profile), **rest)
+    def wrapper(
+        stores: tuple[Path, ...],
+        facts: tuple[Path, ...],
+        engine: str,
+        settings: Settings,
+        policy: str = DEFAULT_POLICY,
+        **rest: Any,
+    ) -> None:
+        command(session=Session(policy, engine, stores, facts, settings.budget, profile=settings.profile), **rest)
 
     return wrapper
 
@@ -136,6 +144,13 @@ def formats(*more: str) -> Decorator:
 
 graph_argument = click.argument("path", metavar="GRAPH", type=FILE)
 policy_option = click.option(
-    "--policy", default=DEFAULT_POLICY, show_default=True, metavar="P", help=f"{', '.join(POLICIES)} or a .dl file."
+    "--policy",
+    default=DEFAULT_POLICY,
+    show_default=True,
+    metavar="P",
+    help=f"{', '.join(POLICIES)}, a .dl file or rule text.",
 )
 passes_option = click.option("--pass", "passes", multiple=True, metavar="NAME", help="Run only this pass. Repeatable.")
+at_option = click.option(
+    "--at", metavar="PHASE", help="Ask on the graph that a phase saw, such as rw.tidy, or at the 'end'."
+)

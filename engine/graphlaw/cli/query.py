@@ -5,21 +5,28 @@ from pathlib import Path
 
 import click
 
-from graphlaw.analysis.queries import Answer, as_dicts, prepare
-from graphlaw.batch.files import FileResult
+from graphlaw.analysis.file_result import FileResult
+from graphlaw.analysis.queries import Answer, arranged, as_dicts
 from graphlaw.cli import many, options
-from graphlaw.cli.options import Evaluator, Loader
+from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import show, show_json
 from graphlaw.language.shipped import audits
 from graphlaw.language.source import Source
 from graphlaw.report.spreadsheet import to_csv
 from graphlaw.report.text import answer_lines, table_lines
+from graphlaw.session import Session
 
 
 @click.command()
 @click.argument("arguments", metavar="GRAPH... QUESTION", nargs=-1)
 @click.option("--list", "listing", is_flag=True, help="List the shipped audits.")
+@click.option(
+    "--sort", multiple=True, metavar="COLUMN", help="Sort by this; -COLUMN puts the largest first. Repeatable."
+)
+@click.option("--limit", type=click.IntRange(0), metavar="N", help="Show only the first N rows.")
 @options.policy_option
+@options.passes_option
+@options.at_option
 @options.formats("csv")
 @many.jobs_option
 @options.loading
@@ -27,11 +34,14 @@ from graphlaw.report.text import answer_lines, table_lines
 def command(
     arguments: tuple[str, ...],
     listing: bool,
-    policy: str,
+    sort: tuple[str, ...],
+    limit: int | None,
+    passes: tuple[str, ...],
+    at: str | None,
     format_: str,
     jobs: int,
     loader: Loader,
-    evaluator: Evaluator,
+    session: Session,
 ) -> None:
     """Ask graphs a question: a rule body, a .dl file or the name of an audit.
 
@@ -43,10 +53,9 @@ def command(
     *paths, text = arguments
     if not paths:
         raise click.UsageError(f"there is no file {text!r}; give a GRAPH and then the question")
-    setup = many.setup_of(policy, loader, evaluator)
-    files = many.run(paths, setup, prepare(setup.policy, text), jobs)
+    files = many.run(paths, session, loader, jobs, lambda batch: session.query_files(batch, text, passes or None, at))
     if usable := [file for file in files if not file.error]:
-        _show(_joined(usable) if many.are_many(paths) else usable[0].items, format_)
+        _show(arranged(_joined(usable) if many.are_many(paths) else usable[0].items, sort, limit), format_)
     elif many.are_many(paths):
         _show([], format_)
     many.exit_if_unusable(files)
@@ -65,7 +74,7 @@ def _joined(files: Sequence[FileResult[Answer]]) -> list[Answer]:
     column = "_file" if any("file" in answer.columns for answer in answers) else "file"
     return [
         Answer(relation, (column, *columns), [(file.path, *row) for file in files for row in file.items[i].rows])
-        for i, (relation, columns, _) in enumerate(answers)
+        for i, (relation, columns, *_) in enumerate(answers)
     ]
 
 

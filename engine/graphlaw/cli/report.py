@@ -5,12 +5,13 @@ from pathlib import Path
 import click
 
 from graphlaw.cli import options
-from graphlaw.cli.options import Evaluator, Loader
+from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, show, show_json
 from graphlaw.files import write_text
 from graphlaw.report.contents import make_report
 from graphlaw.report.dot import to_dot
 from graphlaw.report.text import counted
+from graphlaw.session import Session
 
 DOT_SUFFIXES = (".dot", ".gv")
 
@@ -23,14 +24,12 @@ DOT_SUFFIXES = (".dot", ".gv")
 @options.formats()
 @options.loading
 @options.evaluating
-def command(
-    path: Path, output: Path, policy: str, passes: tuple[str, ...], format_: str, loader: Loader, evaluator: Evaluator
-) -> None:
+def command(path: Path, output: Path, passes: tuple[str, ...], format_: str, loader: Loader, session: Session) -> None:
     """Draw each finding and action in a page that works offline."""
     options.spare(path, output)
     with progress() as status:
         status(f"reading {path}")
-        report = make_report(evaluator.analyse(loader.load_and_tell(path), policy), passes or None, status)
+        report = make_report(session.analyse(loader.load_and_tell(path)), passes or None, status)
         status(f"writing {output}")
         if output.suffix.lower() in DOT_SUFFIXES:
             write_text(output, to_dot(report))

@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 
 from graphlaw.cli import options
-from graphlaw.cli.options import Evaluator, Loader
+from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, show, show_json
 from graphlaw.report.records import finding_record
 from graphlaw.report.text import verdict_lines
+from graphlaw.session import Session
 
 
 @click.command()
@@ -18,13 +19,13 @@ from graphlaw.report.text import verdict_lines
 @options.formats()
 @options.loading
 @options.evaluating
-def command(before: Path, after: Path, policy: str, format_: str, loader: Loader, evaluator: Evaluator) -> None:
+def command(before: Path, after: Path, format_: str, loader: Loader, session: Session) -> None:
     """Judge a rewrite: can AFTER, on the device, do what BEFORE does not mean?"""
     with progress() as status:
         status("reading")
         graphs = loader.load_and_tell(before), loader.load_and_tell(after)
         status("verifying")
-        findings = evaluator.verify(*graphs, policy)
+        findings = session.verify(*graphs)
     if format_ == "json":
         show_json([finding_record(finding) for finding in findings])
     else:

@@ -5,11 +5,10 @@ from pathlib import Path
 import click
 
 from graphlaw.cli import options
-from graphlaw.cli.options import Evaluator, Loader
+from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, show, show_json
-from graphlaw.explain.answers import explain
-from graphlaw.explain.timeline import Timeline
 from graphlaw.report.explanations import explanation_lines, explanation_record
+from graphlaw.session import Session
 
 FACT_HELP = """FACT writes a node as its quoted name, and may have variables and _:
 
@@ -27,7 +26,7 @@ def explaining(summary: str) -> click.Command:
     @click.argument("fact")
     @options.policy_option
     @options.passes_option
-    @click.option("--at", metavar="PHASE", help="Ask on the graph that a phase saw, such as rw.tidy, or at the 'end'.")
+    @options.at_option
     @click.option(
         "--depth", type=click.IntRange(1), metavar="N", help="Levels to unfold. By default, about a screenful."
     )
@@ -37,19 +36,18 @@ def explaining(summary: str) -> click.Command:
     def ask(
         path: Path,
         fact: str,
-        policy: str,
         passes: tuple[str, ...],
         at: str | None,
         depth: int | None,
         format_: str,
         loader: Loader,
-        evaluator: Evaluator,
+        session: Session,
     ) -> None:
         with progress() as status:
             status(f"reading {path}")
-            timeline = Timeline(evaluator.analyse(loader.load_and_tell(path), policy), passes or None)
+            graph = loader.load_and_tell(path)
             status("looking for the reason")
-            account = explain(timeline, fact, depth, at)
+            account = session.explain(graph, fact, passes or None, at, depth)
         if format_ == "json":
             show_json(explanation_record(account))
         else:

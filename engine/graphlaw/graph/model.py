@@ -105,6 +105,11 @@ class Graph:
     def graph_attrs(self, graph: int) -> Mapping[str, AttrDef]:
         return self.shell.graph[graph].attr
 
+    def __repr__(self) -> str:
+        counts = len(self.nodes), len(self.edges.src), len(self.controls.src), len(self.subgraphs.graph)
+        fields = ", ".join(f"{name}={count}" for name, count in zip(Counts._fields, counts, strict=True))
+        return f"<Graph {self.graph_names[0]!r} from {self.origin.path!r} ({self.origin.format}): {fields}>"
+
     @property
     def graph_count(self) -> int:
         return len(self.shell.graph)

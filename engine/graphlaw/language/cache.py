@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import os
 import pickle
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -18,15 +19,27 @@ from graphlaw.language.shipped import GRAMMAR, policy_path
 from graphlaw.language.source import Source
 
 PolicyName = str | os.PathLike[str]
+TEXT = "<policy>"
+"""Stands for the path of rule text, whose imports are looked for in the current folder."""
 
 
 def load_policy(*names: PolicyName) -> Policy:
-    """Compiles a shipped policy or a file, and any further files on top of it."""
-    return load_roots([Source.read(policy_path(name)) for name in names])
+    """Compiles a shipped policy, a file or rule text, and any further files on top of it."""
+    return load_roots([_root(name) for name in names])
+
+
+def _root(policy: PolicyName) -> Source:
+    """A string is rule text if it has what a statement needs and a name seldom has, and no file is called that."""
+    if not isinstance(policy, str | os.PathLike):
+        raise GraphlawError(f"a policy is a shipped name, a path or rule text, not {type(policy).__name__}")
+    is_text = isinstance(policy, str) and ("\n" in policy or (re.search('["(]', policy) and not policy.endswith(".dl")))
+    if is_text and not os.path.exists(policy):  # noqa: PTH110, since Path raises on a name that is too long.
+        return Source(TEXT, str(policy).removeprefix("\ufeff").replace("\r\n", "\n"))
+    return Source.read(policy_path(policy))
 
 
 def load_roots(roots: Sequence[Source]) -> Policy:
-    """A root need not be a file, but then the policy is compiled each time."""
+    """A root need not be a file."""
     places = tuple((str(Path(root.path).absolute()), root.path) for root in roots)
     slot = _slot(places, tuple(root.text for root in roots))
     if not slot or not _is_current(slot[0]):
@@ -42,7 +55,8 @@ def _slot(*_key: object) -> list[Policy]:
 
 def _is_current(policy: Policy) -> bool:
     try:
-        unchanged = all(Source.read(Path(source.path)).text == source.text for source in policy.sources)
+        files = (source for source in policy.sources if source.path != TEXT)
+        unchanged = all(Source.read(Path(source.path)).text == source.text for source in files)
     except GraphlawError:
         return False
     return unchanged and not any(Path(path).is_file() for path in policy.absent)

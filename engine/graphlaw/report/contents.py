@@ -15,11 +15,11 @@ from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.pipeline import Progress, Refusal, Result, run_passes
 from graphlaw.graph import Graph
-from graphlaw.language.cache import load_policy
+from graphlaw.language.cache import load_policy, load_roots
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Program, Relation
 from graphlaw.language.shipped import RULES
-from graphlaw.language.source import RuleError, Span
+from graphlaw.language.source import RuleError, Source, Span
 from graphlaw.report.drawing import Drawing, draw
 from graphlaw.report.neighbourhood import Topic, neighbourhood
 from graphlaw.report.scene import Scene
@@ -96,7 +96,7 @@ def make_report(analysis: Analysis, passes: Iterable[str] | None, progress: Prog
     if len(entries) > MAX_DRAWN:
         notes.append(f"Only the first {MAX_DRAWN:,} of the {len(entries):,} items have drawings.")
     progress("drawing")
-    memory = Analysis(graph, _with_drawing_rules(analysis.policy), symbols=analysis.world.symbols)
+    memory = analysis.with_policy(_with_drawing_rules(analysis.policy))
     version = lru_cache(maxsize=4)(memory.of)
     before, after = _totals(version(graph), findings), _totals(version(result.graph), result.unrepaired)
     scene = lru_cache(maxsize=2)(lambda each: Scene(version(each)))
@@ -108,7 +108,7 @@ def make_report(analysis: Analysis, passes: Iterable[str] | None, progress: Prog
 def _with_drawing_rules(policy: Policy) -> Policy:
     """On top of the policy, so that its own writers count; or alone, if it has other uses for the library's names."""
     try:
-        return load_policy(*(root.path for root in policy.roots), DRAWING_RULES)
+        return load_roots([*policy.roots, Source.read(DRAWING_RULES)])
     except RuleError:
         return load_policy(DRAWING_RULES)
 

@@ -10,8 +10,8 @@ from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
+from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
-from graphlaw.batch.files import FileResult
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Relation
 from graphlaw.report.lines import node_lines

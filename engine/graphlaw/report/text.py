@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from graphlaw.analysis.actions import Action
+from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.pipeline import Result
 from graphlaw.analysis.queries import Answer
-from graphlaw.batch.files import FileResult
 from graphlaw.datalog.profile import Profile
 from graphlaw.formats.folders import dump_of
 
@@ -122,7 +122,9 @@ def answer_lines(answer: Answer) -> Iterator[str]:
         yield f"{answer.relation}{': ' if answer.relation else ''}{'true' if answer.rows else 'false'}"
         return
     yield from table_lines([answer.columns, *answer.rows])
-    yield f"({counted(len(answer.rows), 'row')}{' of ' if answer.relation else ''}{answer.relation})"
+    part = f"the first {len(answer.rows):,} of " if answer.omitted else ""
+    whole = counted(len(answer.rows) + answer.omitted, "row")
+    yield f"({part}{whole}{' of ' if answer.relation else ''}{answer.relation})"
 
 
 def profile_lines(profile: Profile) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 
 from graphlaw.analysis.facts.stores import Store, store_facts
@@ -12,37 +12,49 @@ from graphlaw.datalog.given import Value, encode
 from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.graph.hints import name_hint
+from graphlaw.graph.model import Ids
 from graphlaw.language.policy import Policy
+from graphlaw.language.program import Relation
 
 Stores = Store | Iterable[Store]
 Facts = Mapping[str, Iterable[Sequence[Value]]]
 """Rows by relation, where a node is given by its name."""
 
 
-def given_tables(policy: Policy, world: GraphWorld, stores: Stores, facts: Facts) -> dict[str, Table]:
-    inputs = {name: relation for name, relation in policy.program.relations.items() if relation.input is not None}
-    for name in facts:
-        if name not in inputs:
-            hint = did_you_mean(name, inputs) or "; the policy must declare it with .decl and .input"
-            raise GraphlawError(f"facts are given for '{name}', which is not an input relation{hint}")
+def input_relations(policy: Policy) -> dict[str, Relation]:
+    return {name: relation for name, relation in policy.program.relations.items() if relation.input is not None}
+
+
+def input_named(name: str, policies: Iterable[Policy]) -> Relation:
+    inputs = {each.name: each for policy in policies for each in input_relations(policy).values()}
+    if name not in inputs:
+        hint = did_you_mean(name, inputs) or "; the policy must declare it with .decl and .input"
+        raise GraphlawError(f"facts are given for '{name}', which is not an input relation{hint}")
+    return inputs[name]
+
+
+def given_tables(
+    policy: Policy, world: GraphWorld, stores: Stores, facts: Facts, sides: Sequence[Ids] = ()
+) -> dict[str, Table]:
+    """`sides` has the nodes of graphs that lie side by side. A row counts for each side that has all its nodes."""
+    inputs = input_relations(policy) | {name: input_named(name, [policy]) for name in facts}
     rows: dict[str, list[Sequence[Value]]] = {
         name: [*each] for name, each in store_facts(stores).items() if name in inputs
     }
 
     @cache
-    def numbers() -> dict[str, int]:
-        return {world.label(number): number for number in world.graph.nodes.tolist()}
+    def numbers() -> list[dict[str, int]]:
+        return [{world.label(number): number for number in side.tolist()} for side in sides or [world.graph.nodes]]
 
-    def node(name: Value) -> int:
-        if str(name) not in numbers():
-            raise GraphlawError(
-                f"the given facts name no node of the graph by {name!r}{name_hint(str(name), numbers())}"
-            )
-        return numbers()[str(name)]
+    def numbered(row: Sequence[Value], nodes: Collection[int]) -> list[Sequence[Value]]:
+        names = {str(value) for i, value in enumerate(row) if i in nodes}
+        having = [side for side in numbers() if all(name in side for name in names)]
+        if not having:
+            name = min(names - numbers()[0].keys())
+            raise GraphlawError(f"the given facts name no node of the graph by {name!r}{name_hint(name, numbers()[0])}")
+        return [[side[str(value)] if i in nodes else value for i, value in enumerate(row)] for side in having]
 
     for name, given in facts.items():
         nodes = {i for i, column in enumerate(inputs[name].columns) if column.type.base == NODE}
-        rows.setdefault(name, []).extend(
-            [node(value) if i in nodes else value for i, value in enumerate(row)] if nodes else row for row in given
-        )
+        rows.setdefault(name, []).extend((each for row in given for each in numbered(row, nodes)) if nodes else given)
     return {inputs[name].host_name: encode(inputs[name], each, world.symbols) for name, each in rows.items()}

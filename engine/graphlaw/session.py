@@ -1,0 +1,131 @@
+"""Each thing that graphlaw does with a policy, written once. The public functions and the commands both call it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.facts.inputs import Facts, Stores, input_relations
+from graphlaw.analysis.facts.stores import store_facts
+from graphlaw.analysis.file_result import FileResult
+from graphlaw.analysis.findings import Finding
+from graphlaw.analysis.pipeline import Compiler, Progress, Result, run_passes
+from graphlaw.analysis.queries import Answer, Question, prepare
+from graphlaw.analysis.setup import Setup
+from graphlaw.arguments import FactSources, a_graph, given_facts, of_kind
+from graphlaw.batch.dump_stages import with_first_stages
+from graphlaw.batch.files import Batch
+from graphlaw.datalog.budget import Budget
+from graphlaw.datalog.engines import database_class
+from graphlaw.datalog.profile import Profile
+from graphlaw.errors import GraphlawError
+from graphlaw.graph import Graph
+from graphlaw.language.cache import PolicyName, load_policy
+from graphlaw.language.policy import Policy
+from graphlaw.language.shipped import DEFAULT_POLICY
+
+if TYPE_CHECKING:
+    from graphlaw.explain.reasons import Account
+
+Passes = Iterable[str] | None
+
+
+@dataclass(frozen=True)
+class Session:
+    """A policy and its inputs, as the caller gave them. Nothing is read or compiled until it is needed."""
+
+    policy: PolicyName = DEFAULT_POLICY
+    engine: str = "numpy"
+    kernel_stores: Stores | None = None
+    facts: FactSources | None = None
+    budget: Budget | None = None
+    profile: Profile | None = None
+
+    @cached_property
+    def setup(self) -> Setup:
+        return self._setups(load_policy(self.policy))[0]
+
+    def analyse(self, graph: Graph) -> Analysis:
+        a_graph(graph)
+        return self.setup.analyse(graph)
+
+    def analyse_beside(self, graph: Graph, other: PolicyName) -> tuple[Analysis, Analysis]:
+        """Under this policy and another, so that their rows can be compared."""
+        first, second = self._setups(load_policy(self.policy), load_policy(other))
+        analysis = first.analyse(a_graph(graph))
+        return analysis, second.analyse(graph, analysis.world.symbols)
+
+    def check(self, graph: Graph) -> list[Finding]:
+        return self.analyse(graph).check()
+
+    def check_files(self, batch: Batch) -> list[FileResult[Finding]]:
+        return with_first_stages(batch.run(self.setup, Analysis.check))
+
+    def optimize(
+        self, graph: Graph, passes: Passes, compiler: Compiler | None = None, progress: Progress = lambda _: None
+    ) -> Result:
+        return run_passes(self.analyse(graph), passes, compiler, progress)
+
+    def verify(self, before: Graph, after: Graph) -> list[Finding]:
+        from graphlaw.analysis.verify import verify, verifying_policy
+
+        graphs = a_graph(before), a_graph(after)
+        own = [load_policy(self.policy)] if self.facts else []
+        return verify(*graphs, self._setups(verifying_policy(self.policy), *own)[0])
+
+    def explain(self, graph: Graph, fact: str, passes: Passes, at: str | None, depth: int | None) -> Account:
+        from graphlaw.explain.answers import explain
+        from graphlaw.explain.timeline import Timeline
+
+        return explain(Timeline(self.analyse(graph), passes), of_kind(fact, str, "a fact as text"), depth, at)
+
+    def query(self, graph: Graph, text: str | PathLike[str], passes: Passes, at: str | None) -> list[Answer]:
+        """The graph keeps what its last query worked out, unless that was given stores or facts."""
+        a_graph(graph)
+        setup, question = self._prepare(text, passes, at)
+        if setup.facts:
+            return question(setup.analyse(graph))
+        key = (setup.policy, setup.engine, setup.budget)
+        # Taken out while in use, so that another thread makes its own.
+        analysis = graph.memo.pop(key, None) or setup.analyse(graph)
+        answers = question(analysis)
+        graph.memo.clear()
+        graph.memo[key] = analysis
+        return answers
+
+    def query_files(
+        self, batch: Batch, text: str | PathLike[str], passes: Passes, at: str | None
+    ) -> list[FileResult[Answer]]:
+        return batch.run(*self._prepare(text, passes, at))
+
+    def _prepare(self, text: str | PathLike[str], passes: Passes, at: str | None) -> tuple[Setup, Question]:
+        """A file of questions may declare inputs of its own."""
+        policy = load_policy(self.policy)
+        question = prepare(policy, of_kind(text, str | PathLike, "a rule body, a .dl file or the name of an audit"))
+        if passes is not None and at is None:
+            raise GraphlawError("passes run for a query only if it is asked at a phase, or at the 'end'")
+        if at is not None:
+            from graphlaw.explain.phase_rows import at_phase
+
+            question = replace(question, ask=partial(at_phase(question.policy, passes, at), question.ask))
+        return self._setups(question.policy if self.facts else policy)[0], question
+
+    @cached_property
+    def _store_facts(self) -> Facts:
+        return store_facts(self.kernel_stores) if self.kernel_stores else {}
+
+    def _setups(self, *policies: Policy) -> Sequence[Setup]:
+        """Refuses here, once, what would fail on every graph. Each policy gets the facts that it has inputs for."""
+        database_class(self.engine)
+        facts = given_facts(self.facts or (), policies)
+        for name, rows in self._store_facts.items():
+            facts.setdefault(name, []).extend(rows)
+        own = ({name: facts[name] for name in input_relations(policy) if name in facts} for policy in policies)
+        return [
+            Setup(policy, self.engine, given, self.budget, self.profile)
+            for policy, given in zip(policies, own, strict=True)
+        ]
