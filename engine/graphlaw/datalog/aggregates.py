@@ -7,9 +7,10 @@ from collections.abc import Collection
 import numpy as np
 
 from graphlaw.datalog.keys import narrow
+from graphlaw.datalog.sums import exact_sum, exact_sums
 from graphlaw.datalog.symbols import Column, Row
 from graphlaw.datalog.table import FEW, Table
-from graphlaw.datalog.values import Values, wrap
+from graphlaw.datalog.values import Values
 from graphlaw.language.program import Aggregation
 
 
@@ -24,9 +25,14 @@ def fold(aggregation: Aggregation, groups: Table, solutions: Table, values: Valu
         index = groups.index(tuple(range(outer)))
         group_of = index.rows_at(index.find(solutions.columns[:outer])[0])
     if aggregation.function in ("count", "sum"):
-        totals = np.zeros(groups.size, np.int64)
-        np.add.at(totals, group_of, solutions.columns[outer].astype(np.int64) if aggregation.target else 1)
-        return Table.of_columns([*groups.columns, narrow(totals)], is_set=True)
+
+        def add_up(terms: Column | int) -> Column:
+            totals = np.zeros(groups.size, np.int64)
+            np.add.at(totals, group_of, terms)
+            return totals
+
+        results = exact_sums(solutions.columns[outer], add_up) if aggregation.target else narrow(add_up(1))
+        return Table.of_columns([*groups.columns, results], is_set=True)
     targets = solutions.columns[outer]
     scores = values.text_ranks(targets) if aggregation.on_text else targets
     best = np.empty(groups.size, scores.dtype)
@@ -43,7 +49,7 @@ def fold_rows(aggregation: Aggregation, groups: Table, solutions: Collection[Row
     if aggregation.function == "count":
         return Table.of([(*group, len(rows)) for group, rows in members.items()], outer + 1)
     if aggregation.function == "sum":
-        return Table.of([(*group, wrap(sum(row[outer] for row in rows))) for group, rows in members.items()], outer + 1)
+        return Table.of([(*group, exact_sum(row[outer] for row in rows)) for group, rows in members.items()], outer + 1)
     choose = min if aggregation.function == "min" else max
     order = values.symbols.texts.__getitem__ if aggregation.on_text else int
     best = {group: choose((row[outer] for row in rows), key=order) for group, rows in members.items() if rows}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -12,7 +13,8 @@ from graphlaw.datalog.aggregates import fold
 from graphlaw.datalog.budget import Limits
 from graphlaw.datalog.joins import Operation, Rows, Source, join_columns, join_rows, match_columns, match_rows
 from graphlaw.datalog.plan import Kind, Reading, Step, Task
-from graphlaw.datalog.table import FEW, Table, TooWide, row_getter
+from graphlaw.datalog.ranking import ranked
+from graphlaw.datalog.table import FEW, UNIT, Table, TooWide, row_getter
 from graphlaw.datalog.values import Values
 from graphlaw.datalog.world import World
 from graphlaw.language import program as p
@@ -100,15 +102,30 @@ class Operator:
     def _nested(self, rows: Table) -> Rows:
         """Solves the inner body once for each distinct row of its outer variables, and joins the answers back."""
         step = self.step
-        assert step.inner and self._inner
-        outer = rows.project(step.shared[: len(step.inner.given)]).distinct()
-        answers = Table.of(self._inner.run(outer), len(step.inner.outputs))
-        if isinstance(step.literal, p.Aggregation):
-            answers = fold(step.literal, outer, answers, self._context.values)
+        answers = (
+            self._ranking if isinstance(step.literal, p.Aggregation) and step.literal.keys else self._answers(rows)
+        )
         wanted = step.kind is Kind.AGGREGATE
         if max(rows.size, answers.size) > FEW:
             return self._combine(rows, answers, wanted)
         return (join_rows(step, answers) if step.adds else match_rows(step, answers, wanted))(rows)
+
+    def _answers(self, rows: Table) -> Table:
+        step = self.step
+        assert step.inner and self._inner
+        outer = rows.project(step.shared[: len(step.inner.given)]).distinct()
+        answers = Table.of(self._inner.run(outer), len(step.inner.outputs))
+        if isinstance(step.literal, p.Aggregation):
+            return fold(step.literal, outer, answers, self._context.values)
+        return answers
+
+    @cached_property
+    def _ranking(self) -> Table:
+        """It takes nothing from the rows so far, so every round of a recursion can use the same."""
+        literal, task = self.step.literal, self.step.inner
+        assert isinstance(literal, p.Aggregation) and task and self._inner
+        solutions = Table.of(self._inner.run(UNIT), len(task.outputs))
+        return ranked(literal, solutions, task.outputs, self._context.values)
 
     def _combine(self, rows: Table, source: Source, wanted: bool) -> Table:
         if self.step.adds:

@@ -155,6 +155,8 @@ def _urgency(literal: p.Literal, bound: tuple[str, ...]) -> Urgency:
             return Urgency.TEST
         case p.Negation((p.Atom() | p.OneOf(),)):
             return Urgency.ABSENCE
+        case p.Aggregation() if literal.keys and bound and set(bound).isdisjoint(_names(literal.witnesses)):
+            return Urgency.LAST
         case p.Compare(left=p.Var(name)) if name.startswith("#head"):
             return Urgency.LAST
         case p.Compare() if literal.operator not in ("contains", "match") and not literal.on_text:
@@ -210,7 +212,7 @@ def solutions_task(aggregation: p.Aggregation) -> Task:
     outer = _names(aggregation.outer)
     target = (aggregation.target.name,) if aggregation.target else ()
     rest = _names(aggregation.witnesses)
-    if aggregation.function in ("count", "sum"):
+    if aggregation.keys or aggregation.function in ("count", "sum"):
         every = _names([variable for literal in aggregation.body for variable in p.variables_of(literal)])
         rest = tuple(name for name in dict.fromkeys(every) if name not in outer + target)
     return Task(aggregation.body, outer, outer + target + rest)

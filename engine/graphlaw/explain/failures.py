@@ -113,7 +113,7 @@ class Failures:
             case p.Negation() if not excludes_set(literal):
                 return self._negation(literal, reached, depth)
             case p.Aggregation():
-                return self._aggregate(literal, reached, depth)
+                return (self._ranking if literal.keys else self._aggregate)(literal, reached, depth)
             case p.Builtin() if literal.relation == PATH_TEST:
                 a, b = self._search.fact(literal, self._search.complete(lookups).bindings).row
                 back = self._phrases.path(b, a)
@@ -141,6 +141,17 @@ class Failures:
         wanted = self._phrases.bindings((aggregation.result, *aggregation.witnesses), reached)
         [actual] = self._proofs.premises(self._search.complete(free), max(depth, 1))
         return replace(reason, note=f"it would need: {wanted}", children=(replace(actual, note="holds instead"),))
+
+    def _ranking(self, ranking: p.Aggregation, reached: Instance, depth: int) -> Reason:
+        """The values are no solution of its body, or have another result, or another solution comes first."""
+        reason = Reason(one_line(ranking.span), holds=False)
+        inner = reached.only(each for each in ranking.witnesses if each.name in reached.bindings).of(ranking.body)
+        if failure := self._scene.refuter.failure(inner):
+            return replace(reason, children=(self._condition(failure, depth - 1),))
+        if ranking.selects:
+            inner = self._search.complete(inner).only(ranking.groups)
+        [actual] = self._proofs.premises(self._search.complete(inner.of((ranking,))), max(depth, 1))
+        return replace(reason, children=(replace(actual, note=f"holds instead: {actual.note}"),))
 
     def _atom(self, atom: p.Atom, failure: Failure, depth: int) -> Reason:
         reason = Reason(self._phrases.condition(atom, failure.reached), holds=False)

@@ -58,7 +58,7 @@ class Phrases:
                 return self._call(literal.relation, (self._term(term, each.type, instance) for term, each in pairs))
             case p.Negation() if not excludes_set(literal):
                 return f"!{self._group(literal.body, instance, '()')}"
-            case p.Aggregation():
+            case p.Aggregation() if not literal.keys:
                 target = f" {one_line(literal.target.span)}" if literal.target else ""
                 return f"{literal.function}{target} : {self._group(literal.body, instance, '{}')}"
         return one_line(literal.span)

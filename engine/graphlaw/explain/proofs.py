@@ -75,7 +75,7 @@ class Proofs:
                 if self.scene.relations[fact.relation].role is not Role.INTERNAL:
                     yield self._skip_recursion(fact, depth) if fact == far else self.fact(fact, depth)
             elif isinstance(literal, p.Aggregation):
-                yield self._aggregate(literal, solution, depth)
+                yield (self._ranking if literal.keys else self._aggregate)(literal, solution, depth)
             elif not is_intermediate(literal) and not _names_result(literal, results):
                 yield self._test(literal, solution)
 
@@ -137,6 +137,19 @@ class Proofs:
         rows = [each for example in examples for each in self.premises(example, depth - 1)]
         more = [Reason(f"and {total - len(examples):,} more")] if total > len(examples) else []
         return replace(reason, children=(*rows, *more))
+
+    def _ranking(self, ranking: p.Aggregation, solution: Instance, depth: int) -> Reason:
+        """Shows the solution that has this result, and how many it was sorted with."""
+        search, phrases = self.scene.search, self.scene.phrases
+        result = "" if ranking.selects else f" = {solution.bindings[ranking.result.name]}"
+        own = search.complete(solution.of(ranking.body))
+        group = own.only(ranking.groups)
+        size = search.solutions(group, group.unbound(group.body)).size
+        keys = phrases.bindings((*(key.variable for key in ranking.keys), *ranking.groups), own)
+        reason = Reason(one_line(ranking.span) + result, note=", ".join(filter(None, (keys, f"among {size:,}"))))
+        if depth <= 0:
+            return replace(reason, omitted="depth")
+        return replace(reason, children=tuple(self.premises(own, depth - 1)))
 
     def _test(self, literal: p.Literal, solution: Instance) -> Reason:
         phrases = self.scene.phrases

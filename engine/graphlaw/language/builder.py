@@ -52,6 +52,8 @@ class Builder:
         span = self._span(tree)
         if depth > MAX_NESTING:
             raise Malformed(span, f"this is nested more than {MAX_NESTING} deep; split it into several rules")
+        if tree.data == "key" and _is_list(tree.children[0]):
+            raise Malformed(span, "keys are written without brackets: by a, b")
         in_phase = tree.data == "phase"
         children = [
             self._statement(child) if in_phase and isinstance(child, Tree) else self.build(child, depth + 1)
@@ -67,7 +69,7 @@ class Builder:
     def _items(self, _: Span, *items: Any) -> tuple[Any, ...]:
         return items
 
-    names = alternatives = columns = constants = heads = patterns = _items
+    names = alternatives = columns = constants = heads = patterns = keys = _items
 
     def _only(self, _: Span, item: Any) -> Any:
         return item
@@ -78,7 +80,8 @@ class Builder:
 
     def number(self, span: Span, digits: s.Word) -> s.Constant:
         base = {"0x": 16, "0b": 2}.get(digits.text[:2], 10)
-        if len(digits.text) > 66 or (value := int(digits.text, base)) >= (1 << 63) + (1 if base == 10 else 1 << 63):
+        text = digits.text.replace("_", "")
+        if len(text) > 66 or (value := int(text, base)) >= (1 << 63) + (1 if base == 10 else 1 << 63):
             raise Malformed(span, "this number does not fit in 64 bits")
         return s.Constant(value - (1 << 64) if base != 10 and value >> 63 else value, span)
 
@@ -106,6 +109,23 @@ class Builder:
 
     def aggregate(self, span: Span, function: s.Word, *rest: Any) -> s.Aggregate:
         return s.Aggregate(function.text, _value(rest[0]) if len(rest) > 1 else None, _condition(rest[-1]), span)
+
+    def ordered(self, span: Span, function: s.Word, *rest: Any) -> s.Aggregate | s.And:
+        """`first by` and `last by` are conditions: each stands for a ranking whose result is of no interest."""
+        *target, keys, groups, body = rest
+        if function.text == "last":
+            keys = tuple(s.Key(key.value, not key.descending) for key in keys)
+        summed = _value(target[0]) if target else None
+        aggregate = s.Aggregate(function.text, summed, _condition(body), span, keys, groups or ())
+        if function.text in ("rank", "sum"):
+            return aggregate
+        return s.And((s.Comparison("=", s.Word("_", span), aggregate, span),), span)
+
+    def key(self, _: Span, value: Any, direction: s.Word | None) -> s.Key:
+        return s.Key(_value(value), direction is not None and direction.text == "desc")
+
+    def groups(self, _: Span, *values: Any) -> tuple[s.Value, ...]:
+        return tuple(map(_value, values))
 
     # Conditions
 
@@ -286,6 +306,10 @@ class Builder:
 def flatten(built: Any) -> tuple[s.Statement, ...]:
     """One `.decl` can declare several relations."""
     return tuple(statement for item in built for statement in (item if isinstance(item, list) else [item]))
+
+
+def _is_list(node: Any) -> bool:
+    return getattr(node, "data", "") == "group" and getattr(node.children[0], "data", "") == "conjunction"
 
 
 def _with_result(columns: tuple[s.Column, ...], result: s.Word) -> tuple[s.Column, ...]:

@@ -119,15 +119,20 @@ class Inference:
 
     def _aggregation(self, aggregation: p.Aggregation) -> None:
         self.body(aggregation.body)
+        aggregation.keys = tuple(key._replace(on_text=self._is_text(key.variable)) for key in aggregation.keys)
         result = NUMBER
         if aggregation.target and aggregation.function == "sum":
             self._expect(aggregation.target, NUMBER)
         elif aggregation.target:
             result = self._type(aggregation.target) or NUMBER
-            aggregation.on_text = result.base == SYMBOL.base
-            if result.is_opaque:
-                self._diagnostics.error(aggregation.target.span, f"values of {result.base} have no order")
+            aggregation.on_text = self._is_text(aggregation.target)
         self._expect(aggregation.result, result)
+
+    def _is_text(self, ordered: p.Var) -> bool:
+        type_ = self._type(ordered) or NUMBER
+        if type_.is_opaque:
+            self._diagnostics.error(ordered.span, f"values of {type_.base} have no order")
+        return type_.base == SYMBOL.base
 
     def _signature(self, function: str) -> Signature:
         if function in FUNCTIONS:

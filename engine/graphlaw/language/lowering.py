@@ -31,6 +31,8 @@ class Draft:
     bound: frozenset[str] = frozenset()
     """The written variables that an atom or an `=` may bind, here or further out."""
     depth: int = -1
+    types: Mapping[str, Type] = field(default_factory=dict)
+    """Of the written variables that stand in a column of some atom."""
     literals: list[p.Literal] = field(default_factory=list)
 
     def add(self, literal: p.Literal) -> None:
@@ -103,15 +105,29 @@ class Lowering:
                     yield from self._mentioned((node.left, node.right))
                 case s.Not(s.Call() | s.Comparison() as negated):
                     yield from self._mentioned([negated])
+                case s.Aggregate() if node.keys:
+                    yield from self._mentioned(chain(node.values, *alternatives(node.body)))
 
-    @staticmethod
-    def _bound(conditions: Iterable[Node]) -> Iterator[str]:
+    def _typed(self, nodes: Iterable[Node]) -> Iterator[tuple[str, Type]]:
+        """Types are inferred only later, but it must be known now whether a string stands for an opaque value."""
+        for node in nodes:
+            match node:
+                case s.Call(name, arguments) if relation := self._scope.relations.get(name.text):
+                    pairs = zip(arguments, relation.columns, strict=False)
+                    yield from ((each.text, column.type) for each, column in pairs if isinstance(each, s.Word))
+                case s.Comparison():
+                    yield from self._typed((node.left, node.right))
+                case s.Aggregate():
+                    yield from self._typed(chain(*alternatives(node.body)))
+
+    def _bound(self, conditions: Iterable[Node]) -> Iterator[str]:
         for condition in conditions:
             match condition:
                 case s.Call(name, arguments) if name.text not in TEXT_TESTS:
                     yield from (each.text for each in arguments if isinstance(each, s.Word))
                 case s.Comparison("=", left, right):
                     yield from (each.text for each in (left, right) if isinstance(each, s.Word))
+                    yield from self._mentioned(each for each in (left, right) if isinstance(each, s.Aggregate))
 
     def _fresh(self, span: Span, written: str = "") -> p.Var:
         return p.Var(f"{written}#{next(self._numbers)}", span)
@@ -125,6 +141,9 @@ class Lowering:
         mentioned = self._mentioned((*beside, *conjunction))
         own = {name: f"{name}#{next(self._numbers)}" if outside.depth >= 0 else name for name in mentioned}
         draft = Draft({**own, **outside.names}, outside.bound.union(self._bound(conjunction)), outside.depth + 1)
+        # Two aggregates may each have a variable of one name, so what the atoms of this body say goes last.
+        in_turn = sorted((*beside, *conjunction), key=lambda node: isinstance(node, s.Call))
+        draft.types = {**outside.types, **dict(self._typed(in_turn))}
         for condition in conjunction:
             self._condition(condition, draft)
         return draft
@@ -152,14 +171,26 @@ class Lowering:
 
     def _comparison(self, comparison: s.Comparison, draft: Draft) -> None:
         operator, span = comparison.operator, comparison.span
-        if operator == "!=" and s.Choice in (type(comparison.left), type(comparison.right)):
+        named = self._named(comparison, draft) if operator in ("=", "!=") else None
+        if operator == "!=" and (named or s.Choice in (type(comparison.left), type(comparison.right))):
             self._condition(s.Not(replace(comparison, operator="="), span), draft)
+        elif named:
+            value, label, type_ = named
+            found = self._labelled(label, type_, draft) or self._expression(label, draft)
+            draft.add(p.Compare("=", self._expression(value, draft), found, span))
         elif operator == "=" and isinstance(comparison.right, s.Choice):
             variable = self._variable(self._expression(comparison.left, draft), draft)
             draft.add(self._one_of(variable, comparison.right, span))
         else:
             left, right = (self._expression(side, draft) for side in (comparison.left, comparison.right))
             draft.add(p.Compare(operator, left, right, span))
+
+    def _named(self, comparison: s.Comparison, draft: Draft) -> tuple[s.Word, s.Value, Type] | None:
+        """In `n = "relu"`, either way round: the opaque variable, its label, and its type."""
+        for value, label in ((comparison.left, comparison.right), (comparison.right, comparison.left)):
+            if isinstance(value, s.Word) and (type_ := draft.types.get(value.text)) and self._labels(label, type_):
+                return value, label, type_
+        return None
 
     def _atom(self, call: s.Call, draft: Draft) -> p.Atom | None:
         if call.name.text in FUNCTIONS and call.name.text not in self._scope.relations:
@@ -187,16 +218,19 @@ class Lowering:
 
     def _labelled(self, value: s.Value, type_: Type, draft: Draft) -> p.Var | None:
         """Looks up a string, or a set of them, that stands for an opaque value."""
-        first = value.options[0] if isinstance(value, s.Choice) else value
-        if not isinstance(first, s.Constant) or not (labels := self._scope.types.labels(type_)):
-            return None
-        relation = self._scope.relations.get(labels)
-        if not isinstance(first.value, str) or not relation or len(relation.columns) != 2:
+        if not (labels := self._labels(value, type_)):
             return None
         variable, label = self._fresh(value.span), self._expression(value, draft)
         assert not isinstance(label, p.Apply)
         draft.add(p.Atom(labels, (variable, label), value.span))
         return variable
+
+    def _labels(self, value: s.Value, type_: Type) -> str | None:
+        """The relation to look the value up in, if it is a label."""
+        first = value.options[0] if isinstance(value, s.Choice) else value
+        relation = self._scope.relations.get(self._scope.types.labels(type_) or "")
+        is_text = isinstance(first, s.Constant) and isinstance(first.value, str)
+        return relation.name if is_text and relation and len(relation.columns) == 2 else None
 
     def _constant(self, cell: s.Word | s.Constant) -> p.Const:
         if isinstance(cell, s.Word):
@@ -270,7 +304,10 @@ class Lowering:
         if others:
             self._diagnostics.error(aggregate.span, "an aggregate cannot hold ';'; give the alternatives a relation")
             return result
-        written = [aggregate.target] if aggregate.target else []
+        if aggregate.keys:
+            draft.add(self._ordered(aggregate, result, conjunction, draft))
+            return result
+        written = aggregate.values
         # As in Soufflé, an aggregated variable that is bound both inside and outside is two variables.
         hidden = draft.bound.intersection(self._mentioned(written), self._bound(conjunction))
         outside = replace(draft, names={name: lowered for name, lowered in draft.names.items() if name not in hidden})
@@ -279,6 +316,16 @@ class Lowering:
         target, outer = next(iter(targets), None), outside.taken_by(inner, *targets)
         draft.add(p.Aggregation(result, aggregate.function, target, tuple(inner.literals), outer, aggregate.span))
         return result
+
+    def _ordered(self, aggregate: s.Aggregate, result: p.Var, conjunction: Conjunction, draft: Draft) -> p.Aggregation:
+        inner = self._body(conjunction, replace(draft, bound=frozenset()), *aggregate.values)
+        variables = [self._variable(self._expression(each, inner), inner) for each in aggregate.values]
+        named = draft.taken_by(inner, *variables)
+        target = variables.pop(0) if aggregate.target else None
+        keys = tuple(p.Key(variables.pop(0), key.descending) for key in aggregate.keys)
+        witnesses = tuple({each.name: each for each in (*named, *variables)}.values())
+        body, span = tuple(inner.literals), aggregate.span
+        return p.Aggregation(result, aggregate.function, target, body, (), span, witnesses, False, keys, (*variables,))
 
 
 def _is_cast(call: s.Call, scope: Scope) -> bool:

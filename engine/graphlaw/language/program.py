@@ -89,6 +89,12 @@ class Negation:
     """If it stands for a veto, how many literals match the pattern. What was written after that follows them."""
 
 
+class Key(NamedTuple):
+    variable: Var
+    descending: bool
+    on_text: bool = False
+
+
 @dataclass(eq=False, slots=True)
 class Aggregation:
     result: Var
@@ -100,6 +106,19 @@ class Aggregation:
     span: Span
     witnesses: tuple[Var, ...] = ()
     on_text: bool = False
+    keys: tuple[Key, ...] = ()
+    """With keys it gives each solution a result. It then has no outer variables: all its named ones are witnesses."""
+    groups: tuple[Var, ...] = ()
+
+    @property
+    def needed(self) -> tuple[Var, ...]:
+        """The variables that its body must give values."""
+        return (*self.witnesses, *filter(None, [self.target]), *(key.variable for key in self.keys), *self.groups)
+
+    @property
+    def selects(self) -> bool:
+        """It keeps only the solutions that rank first."""
+        return self.function in ("first", "last")
 
 
 Literal: TypeAlias = Atom | Builtin | OneOf | Compare | Negation | Aggregation

@@ -8,7 +8,9 @@ from graphlaw.language import program as p
 from graphlaw.language.source import Diagnostics
 
 
-def check_safety(body: p.Body, needed: Iterable[p.Var], given: Iterable[p.Var], diagnostics: Diagnostics) -> None:
+def check_safety(
+    body: p.Body, needed: Iterable[p.Var], given: Iterable[p.Var], diagnostics: Diagnostics, stands_alone: bool = False
+) -> None:
     bound = {variable.name for variable in given}
     waiting = _settle(list(body), bound)
     while extreme := _with_witnesses(waiting, bound):
@@ -22,17 +24,16 @@ def check_safety(body: p.Body, needed: Iterable[p.Var], given: Iterable[p.Var], 
         follows = bound | {each.result.name for each in waiting if isinstance(each, p.Aggregation)}
         _settle(waiting, follows)
         causes = [variable for name, variable in unbound.items() if name not in follows]
-        _report(causes or unbound.values(), bound, body, diagnostics)
+        _report(causes or unbound.values(), bound, body, diagnostics, stands_alone)
 
     for literal in body:
         if isinstance(literal, p.Negation):
             check_safety(literal.body, (), literal.outer, diagnostics)
         elif isinstance(literal, p.Aggregation):
-            results = (*literal.witnesses, literal.target) if literal.target else ()
-            check_safety(literal.body, results, literal.outer, diagnostics)
+            check_safety(literal.body, literal.needed, literal.outer, diagnostics, stands_alone=bool(literal.keys))
 
 
-def _report(unbound: Collection[p.Var], bound: set[str], body: p.Body, diagnostics: Diagnostics) -> None:
+def _report(unbound: Collection[p.Var], bound: set[str], body: p.Body, diagnostics: Diagnostics, alone: bool) -> None:
     """Blames the named variables, if there are any: the others may lack a value only because those do."""
     named = [variable for variable in unbound if variable.written not in ("", "_")]
     for variable in named:
@@ -40,7 +41,8 @@ def _report(unbound: Collection[p.Var], bound: set[str], body: p.Body, diagnosti
         if name[0].isupper() and name in diagnostics.unreadable:
             diagnostics.errors += 1  # It is likely a member of an enum that did not parse.
         else:
-            hint = diagnostics.hint(name, (each for each in bound if "#" not in each)) or _advice(variable, body)
+            advice = "; with 'by', it must be bound after the colon" if alone else _advice(variable, body)
+            hint = diagnostics.hint(name, (each for each in bound if "#" not in each)) or advice
             diagnostics.error(variable.span, f"'{name}' has no value here{hint}")
     if unbound and not named:
         variable = max(unbound, key=lambda each: each.written)

@@ -45,11 +45,25 @@ class Waived(Call):
 
 
 @dataclass(frozen=True, slots=True)
+class Key:
+    value: Value
+    descending: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Aggregate:
     function: str
     target: Value | None
     body: Condition
     span: Span
+    keys: tuple[Key, ...] = ()
+    """What follows `by`, and then what follows `per`."""
+    groups: tuple[Value, ...] = ()
+
+    @property
+    def values(self) -> tuple[Value, ...]:
+        """All that is written before the colon."""
+        return (*filter(None, [self.target]), *(key.value for key in self.keys), *self.groups)
 
 
 @dataclass(frozen=True, slots=True)

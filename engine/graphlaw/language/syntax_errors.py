@@ -30,6 +30,7 @@ NOT_SUPPORTED = {
     r"#": "comments start with //",
     r"(?<=\bnot )\w+|\\\+|~": "negation is written with '!'",
     r"&&?|\|\|": "conditions are joined by ',' for and, and by ';' for or",
+    r"by\b(?!\s*[(,.)])": "'by' follows 'rank', 'first', 'last' or 'sum x'",
     r"(?<==)=": "equality is written with one '='",
 }
 AT_THE_START = {

@@ -30,8 +30,7 @@ def unjoined_atoms(body: p.Body, needed: Iterable[p.Var], outer: Sequence[p.Var]
         if isinstance(literal, p.Negation):
             yield from unjoined_atoms(literal.body, (), literal.outer)
         elif isinstance(literal, p.Aggregation):
-            results = (*literal.witnesses, literal.target) if literal.target else ()
-            yield from unjoined_atoms(literal.body, results, literal.outer)
+            yield from unjoined_atoms(literal.body, literal.needed, literal.outer)
 
 
 def _fewest(candidates: Iterable[list[p.Atom]]) -> list[p.Atom]:

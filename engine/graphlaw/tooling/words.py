@@ -35,7 +35,7 @@ def value_words(node: object) -> Iterator[s.Word]:
             case s.Comparison():
                 values = (each.left, each.right)
             case s.Aggregate():
-                values = (each.target,)
+                values = each.values
             case s.DecisionRow():
                 values = (each.value,)
             case _:
