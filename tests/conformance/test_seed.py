@@ -4,39 +4,12 @@ import pytest
 
 import graphlaw
 from graphlaw.graph.cycles import find_cycle
+from support.recorded import DEPARTURES, has_cycle, optimized
 from support.shared import cases, needs_shared, tool
 
 pytestmark = needs_shared
 
-JOIN_BY_SUM = "GE joins input types by adding their codes, and loses a conflict that spans two branches"
-RECORDS_BY_NAME = "GE keeps one record for each bare node name, so subgraphs that reuse a name share it"
-NODE_ORDER = "GE's result depends on which of two unrelated nodes the file lists first"
-
-# Every case in which the result differs from GE's, with the accident of GE's code that explains it.
-DEPARTURES = {
-    "rw": {
-        "identity_fanout_into_if_that_reduces_or_does_both": JOIN_BY_SUM,
-        "dead_identity_listed_first": NODE_ORDER,
-        "same_data_name_in_two_subgraphs": RECORDS_BY_NAME,
-        "same_output_name_in_two_subgraphs": RECORDS_BY_NAME,
-        "same_output_name_with_fewer_results": RECORDS_BY_NAME,
-        "data_named_like_an_output": RECORDS_BY_NAME,
-        "random_0110_shared_names": RECORDS_BY_NAME,
-    },
-    "group": {},
-    "continuous": {},
-    "kernels": {},
-}
 LEAST_SHARE_EQUAL = 0.97
-
-
-def optimized(case, policy="ge2020", engine="numpy"):
-    """The result, or None if the pass refuses the graph."""
-    graph = graphlaw.loads(case["input"])
-    try:
-        return graphlaw.optimize(graph, policy, [case["pass"]], case.get("kernel_stores"), engine)
-    except graphlaw.GraphlawError:
-        return None
 
 
 def equals_ge(case, result):
@@ -44,15 +17,6 @@ def equals_ge(case, result):
         return result is None and case["status"] == "failed"
     differences = tool("same_graph").differences(case["input"], case["expected"], graphlaw.dumps(result.graph))
     return not differences and result.compile_batches == case.get("compiled", {})
-
-
-def has_cycle(text):
-    try:
-        graphlaw.loads(text)
-    except graphlaw.GraphlawError as error:
-        assert "cycle" in str(error)
-        return True
-    return False
 
 
 @pytest.mark.parametrize("name", DEPARTURES)
