@@ -31,6 +31,7 @@ from graphlaw.formats.storage import Keep
 from graphlaw.graph import Graph
 from graphlaw.graph.options import Options, as_text
 from graphlaw.language.cache import PolicyName
+from graphlaw.language.parameters import Params
 from graphlaw.language.shipped import DEFAULT_POLICY
 from graphlaw.report.explanations import Explanation
 from graphlaw.session import Session
@@ -103,10 +104,11 @@ def optimize(
     *,
     compile: Compiler | None = None,
     facts: FactSources | None = None,
+    params: Params | None = None,
     budget: Budget | None = None,
 ) -> Result:
     """Runs a policy's passes, by default all that apply. The graph that is passed in is never changed."""
-    return Session(policy, engine, kernel_stores, facts, budget).optimize(graph, passes, compile)
+    return Session(policy, engine, kernel_stores, facts, budget, params=params).optimize(graph, passes, compile)
 
 
 def check(
@@ -116,10 +118,11 @@ def check(
     *,
     kernel_stores: Stores | None = None,
     facts: FactSources | None = None,
+    params: Params | None = None,
     budget: Budget | None = None,
 ) -> list[Finding]:
     """What a policy finds wrong with a graph, the gravest first."""
-    return Session(policy, engine, kernel_stores, facts, budget).check(graph)
+    return Session(policy, engine, kernel_stores, facts, budget, params=params).check(graph)
 
 
 def verify(
@@ -130,6 +133,7 @@ def verify(
     *,
     kernel_stores: Stores | None = None,
     facts: FactSources | None = None,
+    params: Params | None = None,
     budget: Budget | None = None,
     profile: Profile | None = None,
 ) -> list[Finding]:
@@ -137,7 +141,7 @@ def verify(
 
     The policy says what operators do with memory. Its own passes and findings play no part.
     """
-    return Session(policy, engine, kernel_stores, facts, budget, profile=profile).verify(before, after)
+    return Session(policy, engine, kernel_stores, facts, budget, profile=profile, params=params).verify(before, after)
 
 
 def query(
@@ -152,6 +156,7 @@ def query(
     at: str | None = None,
     kernel_stores: Stores | None = None,
     facts: FactSources | None = None,
+    params: Params | None = None,
     budget: Budget | None = None,
 ) -> list[dict[str, Value]]:
     """The rows of a rule body, a `.dl` file or a shipped audit, sorted. A node is given by its name.
@@ -159,7 +164,7 @@ def query(
     `sort` names columns, as in "-bytes" for the largest first. `at` is a phase, such as "rw.tidy", or "end".
     The graph keeps what its last query worked out, unless that was given stores or facts.
     """
-    answers = Session(policy, engine, kernel_stores, facts, budget).query(graph, text, passes, at)
+    answers = Session(policy, engine, kernel_stores, facts, budget, params=params).query(graph, text, passes, at)
     return as_dicts(arranged(answers, sort, limit))
 
 
@@ -174,6 +179,7 @@ def why(
     depth: int | None = None,
     kernel_stores: Stores | None = None,
     facts: FactSources | None = None,
+    params: Params | None = None,
     budget: Budget | None = None,
 ) -> Explanation:
     """A proof of a fact, finding or action if it holds, and otherwise the conditions that failed.
@@ -181,7 +187,9 @@ def why(
     `at` is a phase, such as "rw.tidy", or "end". The passes run only if the answer depends on them.
     `why_not` is another name for this function.
     """
-    account = Session(policy, engine, kernel_stores, facts, budget).explain(graph, fact, passes, at, depth)
+    account = Session(policy, engine, kernel_stores, facts, budget, params=params).explain(
+        graph, fact, passes, at, depth
+    )
     return Explanation(account.holds, account.reasons, account.notes)
 
 
@@ -198,13 +206,16 @@ def check_files(
     options: Options | None = None,
     kernel_stores: Stores | None = None,
     facts: FactSources | None = None,
+    params: Params | None = None,
     budget: Budget | None = None,
 ) -> list[FileResult[Finding]]:
     """`check` on files, and on the graphs in folders. A file that cannot be used gets an `error`, and stops no other.
 
     An executor's workers must be able to read the graphs. The policy is sent to them.
     """
-    return Session(policy, engine, kernel_stores, facts, budget).check_files(_batch(paths, keep, options, executor))
+    return Session(policy, engine, kernel_stores, facts, budget, params=params).check_files(
+        _batch(paths, keep, options, executor)
+    )
 
 
 def query_files(
@@ -220,10 +231,11 @@ def query_files(
     at: str | None = None,
     kernel_stores: Stores | None = None,
     facts: FactSources | None = None,
+    params: Params | None = None,
     budget: Budget | None = None,
 ) -> list[FileResult[dict[str, Value]]]:
     """`query` on files and folders, in the manner of `check_files`."""
-    session = Session(policy, engine, kernel_stores, facts, budget)
+    session = Session(policy, engine, kernel_stores, facts, budget, params=params)
     files: list[FileResult[Any]] = session.query_files(_batch(paths, keep, options, executor), text, passes, at)
     return [replace(file, items=as_dicts(file.items)) for file in files]
 
@@ -235,6 +247,7 @@ def to_pydatalog(
     *,
     kernel_stores: Stores | None = None,
     facts: FactSources | None = None,
+    params: Params | None = None,
 ) -> SimpleNamespace:
     """Asserts a graph's relations, by default all, in this thread's pyDatalog session, in place of their old facts.
 
@@ -242,7 +255,7 @@ def to_pydatalog(
     """
     from graphlaw.analysis.pydatalog_session import assert_relations
 
-    analysis = Session(policy, kernel_stores=kernel_stores, facts=facts).analyse(graph)
+    analysis = Session(policy, kernel_stores=kernel_stores, facts=facts, params=params).analyse(graph)
     return assert_relations(export(analysis, choose_relations(analysis, relations)))
 
 

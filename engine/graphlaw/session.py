@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -25,6 +26,7 @@ from graphlaw.datalog.profile import Profile
 from graphlaw.errors import GraphlawError
 from graphlaw.graph import Graph
 from graphlaw.language.cache import PolicyName, load_policy
+from graphlaw.language.parameters import Params, checked_params
 from graphlaw.language.policy import Policy
 from graphlaw.language.shipped import DEFAULT_POLICY
 
@@ -44,6 +46,7 @@ class Session:
     facts: FactSources | None = None
     budget: Budget | None = None
     profile: Profile | None = None
+    params: Params | None = None
 
     @cached_property
     def setup(self) -> Setup:
@@ -74,7 +77,7 @@ class Session:
         from graphlaw.analysis.verify import verify, verifying_policy
 
         graphs = a_graph(before), a_graph(after)
-        own = [load_policy(self.policy)] if self.facts else []
+        own = [load_policy(self.policy)] if self.facts or self.params else []
         return verify(*graphs, self._setups(verifying_policy(self.policy), *own)[0])
 
     def explain(self, graph: Graph, fact: str, passes: Passes, at: str | None, depth: int | None) -> Account:
@@ -89,7 +92,7 @@ class Session:
         setup, question = self._prepare(text, passes, at)
         if setup.facts:
             return question(setup.analyse(graph))
-        key = (setup.policy, setup.engine, setup.budget)
+        key = (setup.policy, setup.engine, setup.budget, frozenset(setup.params.items()))
         # Taken out while in use, so that another thread makes its own.
         analysis = graph.memo.pop(key, None) or setup.analyse(graph)
         answers = question(analysis)
@@ -112,7 +115,7 @@ class Session:
             from graphlaw.explain.phase_rows import at_phase
 
             question = replace(question, ask=partial(at_phase(question.policy, passes, at), question.ask))
-        return self._setups(question.policy if self.facts else policy)[0], question
+        return self._setups(question.policy if self.facts or self.params else policy)[0], question
 
     @cached_property
     def _store_facts(self) -> Facts:
@@ -125,7 +128,14 @@ class Session:
         for name, rows in self._store_facts.items():
             facts.setdefault(name, []).extend(rows)
         own = ({name: facts[name] for name in input_relations(policy) if name in facts} for policy in policies)
+        checked_params(self.params or {}, ChainMap(*(policy.scope.parameters for policy in policies)))
         return [
-            Setup(policy, self.engine, given, self.budget, self.profile)
+            Setup(policy, self.engine, given, self.budget, self.profile, self._params_of(policy))
             for policy, given in zip(policies, own, strict=True)
         ]
+
+    def _params_of(self, policy: Policy) -> Params:
+        declared = policy.scope.parameters
+        return checked_params(
+            {name: value for name, value in (self.params or {}).items() if name in declared}, declared
+        )

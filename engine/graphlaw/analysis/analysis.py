@@ -17,6 +17,7 @@ from graphlaw.datalog.profile import Profile
 from graphlaw.datalog.symbols import Symbols
 from graphlaw.graph import Graph
 from graphlaw.language.cache import PolicyName, load_policy
+from graphlaw.language.parameters import Params, checked_params
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Program, Role
 from graphlaw.language.shipped import DEFAULT_POLICY
@@ -39,14 +40,14 @@ class Analysis:
         budget: Budget | None = None,
         profile: Profile | None = None,
         symbols: Symbols | None = None,
+        params: Params | None = None,
     ) -> None:
         """Two analyses of a graph that share their `symbols` give the same values the same codes."""
         self.policy = policy if isinstance(policy, Policy) else load_policy(policy)
         self.world = GraphWorld(graph, symbols)
         self._given = given_tables(self.policy, self.world, kernel_stores or (), facts or {})
-        self.database = database_class(engine)(
-            self.policy.program, self._facts(), Settings(budget or Budget(), profile)
-        )
+        settings = Settings(budget or Budget(), profile, checked_params(params or {}, self.policy.scope.parameters))
+        self.database = database_class(engine)(self.policy.program, self._facts(), settings)
 
     @property
     def graph(self) -> Graph:

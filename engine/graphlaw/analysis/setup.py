@@ -10,6 +10,7 @@ from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.profile import Profile
 from graphlaw.datalog.symbols import Symbols
 from graphlaw.graph import Graph
+from graphlaw.language.parameters import Params
 from graphlaw.language.policy import Policy
 
 
@@ -22,6 +23,7 @@ class Setup:
     facts: Facts
     budget: Budget | None
     profile: Profile | None
+    params: Params
 
     def analyse(self, graph: Graph, symbols: Symbols | None = None) -> Analysis:
         return Analysis(
@@ -32,4 +34,5 @@ class Setup:
             budget=self.budget,
             profile=self.profile,
             symbols=symbols,
+            params=self.params,
         )

@@ -26,7 +26,7 @@ from graphlaw.language.shipped import RULES
 
 def verify(before: Graph, after: Graph, setup: Setup) -> list[Finding]:
     """`setup` has a verifying policy."""
-    compiled, settings = setup.policy, Settings(setup.budget or Budget(), setup.profile)
+    compiled, settings = setup.policy, Settings(setup.budget or Budget(), setup.profile, setup.params)
     database, naming = comparison(before, after, compiled, setup.engine, settings, setup.facts)
     first_end = len(before.ops) + len(after.ops)
     return [_without_ends(found, first_end) for found in find(database, naming, rewrite_rules(compiled.program))]

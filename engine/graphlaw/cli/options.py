@@ -21,6 +21,7 @@ from graphlaw.formats.caveats import MODEL_FORMATS
 from graphlaw.formats.json_files import read_json
 from graphlaw.graph import Graph
 from graphlaw.graph.options import Options, as_text
+from graphlaw.language.parameters import Params, Typed
 from graphlaw.language.shipped import DEFAULT_POLICY, POLICIES
 from graphlaw.report.text import profile_lines
 from graphlaw.session import Session
@@ -111,7 +112,8 @@ def evaluating(command: Command) -> Command:
         policy: str = DEFAULT_POLICY,
         **rest: Any,
     ) -> None:
-        command(session=Session(policy, engine, stores, facts, settings.budget, profile=settings.profile), **rest)
+        session = Session(policy, engine, stores, facts, settings.budget, settings.profile, settings.params)
+        command(session=session, **rest)
 
     return wrapper
 
@@ -125,9 +127,11 @@ def solving(command: Command) -> Command:
         "--max-rounds", type=click.IntRange(1), metavar="N", help="The most rounds of a recursion or a phase."
     )
     @click.option("--profile", is_flag=True, help="Print rows, rounds, time and join order for each rule.")
+    @pairs("--param", "params", metavar="NAME=VALUE", help="A value for a .param of the rules. Repeatable.")
     @functools.wraps(command)
-    def wrapper(max_rows: int | None, max_rounds: int | None, profile: bool, **rest: Any) -> None:
-        settings = Settings(Budget(max_rows, max_rounds), Profile() if profile else None)
+    def wrapper(max_rows: int | None, max_rounds: int | None, profile: bool, params: Params, **rest: Any) -> None:
+        typed = {name: Typed(value) for name, value in params.items()}
+        settings = Settings(Budget(max_rows, max_rounds), Profile() if profile else None, typed)
         try:
             command(settings=settings, **rest)
         finally:

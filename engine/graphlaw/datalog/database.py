@@ -22,6 +22,7 @@ from graphlaw.datalog.values import Values
 from graphlaw.datalog.variants import differences
 from graphlaw.datalog.world import World
 from graphlaw.language import program as p
+from graphlaw.language.parameters import Params
 from graphlaw.language.source import RuleError, Span
 
 MAX_LAZY_DEPTH = 24
@@ -32,6 +33,8 @@ MAX_CONDITION_WIDTH = 60
 class Settings:
     budget: Budget = field(default_factory=Budget)
     profile: Profile | None = None
+    params: Params = field(default_factory=dict)
+    """A database needs them as `checked_params` gives them."""
 
 
 class Database(ABC):
@@ -43,7 +46,7 @@ class Database(ABC):
         self.program = program
         self.world = world
         self.settings = settings
-        self.values: Values = parent.values if parent else Values(world.symbols)
+        self.values: Values = parent.values if parent else Values(world.symbols, settings.params)
         self._parent = parent
         self._own = differences(program, parent.program) if parent else program.relations.keys()
         self._tables: dict[str, Table] = {}
@@ -113,10 +116,10 @@ class Database(ABC):
 
     def _possible_texts(self, term: p.Term, body: p.Body) -> frozenset[str] | None:
         if isinstance(term, p.Const):
-            return frozenset([str(term.value)])
+            return frozenset([str(self.values.value(term))])
         for literal in body:
             if isinstance(literal, p.OneOf) and literal.variable.name == term.name:
-                return frozenset(str(option.value) for option in literal.options)
+                return frozenset(str(self.values.value(option)) for option in literal.options)
             if isinstance(literal, p.Atom) and self._is_listed(literal.relation):
                 for position, argument in enumerate(literal.arguments):
                     if isinstance(argument, p.Var) and argument.name == term.name:

@@ -16,6 +16,7 @@ from graphlaw.datalog.symbols import Column, Row, Symbols
 from graphlaw.datalog.table import Table
 from graphlaw.language import program as p
 from graphlaw.language.functions import FUNCTIONS, ON_TEXT
+from graphlaw.language.parameters import Params
 
 Layout = Mapping[str, int]
 """Where each variable stands in a row."""
@@ -89,12 +90,16 @@ ON_COLUMNS: Mapping[str, Callable[[Column, Column], Column]] = {
 
 
 class Values:
-    def __init__(self, symbols: Symbols) -> None:
+    def __init__(self, symbols: Symbols, params: Params) -> None:
         self.symbols = symbols
+        self._params = params
         self._text_made = 0
 
+    def value(self, constant: p.Const) -> int | str:
+        return self._params.get(constant.parameter, constant.value)
+
     def code(self, constant: p.Const) -> int:
-        return self.symbols.code(constant.value) if isinstance(constant.value, str) else constant.value
+        return self.symbols.code(value) if isinstance(value := self.value(constant), str) else value
 
     def on_row(self, expression: p.Expression, layout: Layout) -> Callable[[Row], int | None]:
         if isinstance(expression, p.Var):

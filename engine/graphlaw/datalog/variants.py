@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from graphlaw.language.program import Program
+from graphlaw.language.program import Program, parameters_in
 
 
 @lru_cache(maxsize=256)
@@ -20,7 +20,11 @@ def _defined_alike(name: str, program: Program, base: Program) -> bool:
         return False
     if program.relations[name] is base.relations[name] and program.rules[name] == base.rules[name]:
         return True
-    return _as_written(name, program) == _as_written(name, base)
+    return _as_written(name, program) == _as_written(name, base) and _defaults(name, program) == _defaults(name, base)
+
+
+def _defaults(name: str, program: Program) -> list[int | str]:
+    return [each.value for rule in program.rules[name] for each in parameters_in((rule.head, *rule.body))]
 
 
 def _as_written(name: str, program: Program) -> list[tuple[str, int, str]]:

@@ -177,8 +177,8 @@ class Failures:
     def _unknown_label(self, lookups: Instance) -> str:
         for lookup in lookups.body:
             match lookup:
-                case p.Atom(relation, (_, p.Const(label))) if not self._search.holds(lookups.of((lookup,))):
-                    return unknown_label(self._scene, relation, str(label))
+                case p.Atom(relation, (_, p.Const() as label)) if not self._search.holds(lookups.of((lookup,))):
+                    return unknown_label(self._scene, relation, str(self._search.database.values.value(label)))
         return "nothing has those names"
 
     def _negation(self, negation: p.Negation, reached: Instance, depth: int) -> Reason:

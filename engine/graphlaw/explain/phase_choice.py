@@ -30,7 +30,7 @@ def moments_for(timeline: Timeline, question: Question, at: str | None) -> Itera
         yield from [having] if lacking[0] is timeline.start else lacking
     elif missing := _missing_label(scene := timeline.scene(timeline.end), question):
         relation, label = missing
-        raise RuleError.at(label.span, unknown_label(scene, relation, str(label.value)))
+        raise RuleError.at(label.span, unknown_label(scene, relation, str(scene.analysis.database.values.value(label))))
 
 
 def moments_of(timeline: Timeline, relations: Collection[str]) -> Iterator[Moment]:

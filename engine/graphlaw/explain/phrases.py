@@ -32,6 +32,8 @@ class Phrases:
     def __init__(self, analysis: Analysis) -> None:
         self._world = analysis.world
         self._naming = analysis.naming
+        self._values = analysis.database.values
+        self._parameters = analysis.policy.scope.parameters
         self._constructed = analysis.world.symbols.constructed
         self._relations = analysis.database.program.relations
         self._rules = analysis.database.program.rules
@@ -66,7 +68,12 @@ class Phrases:
     def values(self, literal: p.Literal, instance: Instance) -> str:
         """Those that `condition` leaves out."""
         tests = (each for each, _ in p.walk((literal,)) if isinstance(each, p.Compare | p.OneOf))
-        return self.bindings((variable for each in tests for variable in p.variables_of(each)), instance)
+        variables = self.bindings((variable for each in tests for variable in p.variables_of(each)), instance)
+        params = (f"{each.parameter} is {self._parameter(each)}" for each in p.parameters_in([literal]))
+        return ", ".join(filter(None, (variables, *dict.fromkeys(params))))
+
+    def _parameter(self, constant: p.Const) -> str:
+        return self.value(self._values.code(constant), self._parameters[constant.parameter].type)
 
     def bindings(self, variables: Iterable[p.Var], instance: Instance) -> str:
         pairs = (
@@ -101,7 +108,7 @@ class Phrases:
     def _term(self, term: p.Term, type_: Type, instance: Instance) -> str:
         if isinstance(term, p.Var) and term.name in instance.bindings:
             return self.value(instance.bindings[term.name], type_)
-        return one_line(term.span)
+        return self._parameter(term) if isinstance(term, p.Const) and term.parameter else one_line(term.span)
 
     def _group(self, body: p.Body, instance: Instance, brackets: str) -> str:
         literals = (each.literal for each in conditions(body))

@@ -250,6 +250,9 @@ class Builder:
     def export(self, span: Span, names: tuple[s.Word, ...]) -> s.Export:
         return s.Export(*self._head(span), names)
 
+    def parameter(self, span: Span, name: s.Word, type_: s.Word, default: s.Word | s.Constant) -> s.Parameter:
+        return s.Parameter(*self._head(span), name, type_, default)
+
     def override(self, span: Span, name: s.Word) -> s.OverrideRelation:
         return s.OverrideRelation(*self._head(span), name)
 
@@ -283,6 +286,9 @@ class Builder:
 
     def test_store(self, span: Span, content: s.Word) -> s.StoreStep:
         return s.StoreStep(*self._head(span), _content(content))
+
+    def test_param(self, span: Span, name: s.Word, value: s.Word | s.Constant) -> s.ParamStep:
+        return s.ParamStep(*self._head(span), name, value)
 
     def given(self, span: Span, facts: tuple[s.Call, ...]) -> s.GivenStep:
         return s.GivenStep(*self._head(span), facts)

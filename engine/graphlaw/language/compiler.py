@@ -14,6 +14,7 @@ from graphlaw.language.imports import read_files
 from graphlaw.language.inference import Inference
 from graphlaw.language.lowering import Lowering
 from graphlaw.language.offers import mark_offers
+from graphlaw.language.parameter_declarations import declare_parameters
 from graphlaw.language.parser import parse, parse_query
 from graphlaw.language.passes import Outline, outline_passes, phase_statements
 from graphlaw.language.policy import Directive, Pass, Phase, Policy, Query
@@ -47,6 +48,7 @@ def examine(
     statements = list(files.statements())
     declarations = [each for each in phase_statements(files) if isinstance(each, s.Declaration)]
     scope = declare([*statements, *declarations], diagnostics)
+    declare_parameters(files, scope, diagnostics)
     mark_offers(files, scope, diagnostics)
     name_for_host(scope, hidden, files)
 

@@ -21,7 +21,7 @@ class Inference:
     def rule(self, rule: p.Rule) -> None:
         self.body(rule.body)
         for argument, column in zip(rule.head.arguments, self._columns(rule.head), strict=True):
-            found = self._type(argument) if isinstance(argument, p.Var) else None
+            found = self._type(argument) if isinstance(argument, p.Var) or argument.parameter else None
             if found and found.base == SYMBOL.base and column.members and not self._within(found, column):
                 message = f"'{argument.span.text}' is a {found.name}, which may not be a member of {column.name}"
                 self._diagnostics.error(argument.span, message)
@@ -91,7 +91,7 @@ class Inference:
             self._expect(other, type_)
             if isinstance(known, p.Var) and (narrowed := self._type(other)) and narrowed.members:
                 self.types[known.name] = type_.meet(narrowed) or type_
-        elif compare.operator == "!=" and isinstance(other, p.Const):
+        elif compare.operator == "!=" and isinstance(other, p.Const) and not other.parameter:
             self._expect(other, type_)
             if isinstance(known, p.Var) and len(type_.members) > 1:
                 rest = tuple(member for member in type_.members if member != other.value)
@@ -146,6 +146,8 @@ class Inference:
                 return self.types.get(expression.name)
             case p.Apply():
                 return self._signature(expression.function).result
+            case p.Const() if expression.parameter:
+                return self._scope.parameters[expression.parameter].type
             case p.Const(str(member), is_member=True):
                 return Type(member, SYMBOL.base, frozenset([member]), (member,))
             case _:
@@ -170,6 +172,8 @@ class Inference:
     def _not_a_member(self, term: p.Term, expected: Type) -> str:
         """A variable is taken for a misspelt member if it looks like one: `ReadOnyl` and `READONLY`, but not `T`."""
         word = term.written if isinstance(term, p.Var) else term.value
+        if isinstance(term, p.Const) and term.parameter:
+            return ""
         if not isinstance(word, str) or (expected.members and word in (expected.parts or ())):
             return ""
         if isinstance(term, p.Var) and not word[:1].isupper():

@@ -90,14 +90,11 @@ class Lowering:
 
     # Variables
 
-    def _is_variable(self, word: s.Word) -> bool:
-        return word.text not in TRUTH and word.text not in self._scope.types.members
-
     def _mentioned(self, nodes: Iterable[Node]) -> Iterator[str]:
         """The variables that belong to this scope: not those found only in an aggregate or a bracketed negation."""
         for node in nodes:
             match node:
-                case s.Word() if node.text != "_" and self._is_variable(node):
+                case s.Word() if node.text != "_" and self._scope.is_variable(node):
                     yield node.text
                 case s.Call():
                     yield from self._mentioned(node.arguments[:1] if _is_cast(node, self._scope) else node.arguments)
@@ -229,10 +226,13 @@ class Lowering:
         """The relation to look the value up in, if it is a label."""
         first = value.options[0] if isinstance(value, s.Choice) else value
         relation = self._scope.relations.get(self._scope.types.labels(type_) or "")
-        is_text = isinstance(first, s.Constant) and isinstance(first.value, str)
+        parameter = self._scope.parameter(first) if isinstance(first, s.Word) else None
+        is_text = isinstance(first.value if isinstance(first, s.Constant) else parameter and parameter.default, str)
         return relation.name if is_text and relation and len(relation.columns) == 2 else None
 
     def _constant(self, cell: s.Word | s.Constant) -> p.Const:
+        if isinstance(cell, s.Word) and (parameter := self._scope.parameter(cell)):
+            return p.Const(parameter.default, cell.span, parameter=parameter.name)
         if isinstance(cell, s.Word):
             return p.Const(TRUTH.get(cell.text, cell.text), cell.span, is_member=cell.text not in TRUTH)
         if isinstance(cell.value, int) and cell.value >= 1 << 63:
@@ -255,7 +255,7 @@ class Lowering:
         match value:
             case s.Word("_"):
                 return self._fresh(value.span, "_")
-            case s.Word() if self._is_variable(value):
+            case s.Word() if self._scope.is_variable(value):
                 return p.Var(draft.names[value.text], value.span)
             case s.Word() | s.Constant():
                 return self._constant(value)

@@ -31,7 +31,7 @@ LISTING = re.compile(r"(?<=\{)\s*(\w+)(?=\s*\()")
 TEXT_FIELDS = ("doc", "message", "remedy")
 RELATION_FIELDS = ("name", "names", "operands", "bytes", "when", "findings", "refusals")
 OTHER_FIELDS = ("severity", "algorithm", "neighbour", "phase", "passes")
-NAME_NO_RELATION = (s.Column, s.Pass, s.Phase, s.OverridePass)
+NAME_NO_RELATION = (s.Column, s.Pass, s.Phase, s.OverridePass, s.Parameter, s.ParamStep)
 
 
 def mentions(node: object, *kinds: Kind) -> list[s.Word]:

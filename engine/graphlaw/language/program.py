@@ -25,6 +25,8 @@ class Const(NamedTuple):
     value: int | str
     span: Span
     is_member: bool = False
+    parameter: str = ""
+    """If it is a `.param`, its name. `value` is then only the default."""
 
 
 class Apply(NamedTuple):
@@ -231,6 +233,20 @@ def variables_in(expressions: Iterable[Expression]) -> Iterator[Var]:
             yield expression
         elif isinstance(expression, Apply):
             yield from variables_in(expression.arguments)
+
+
+def parameters_in(literals: Iterable[Literal]) -> Iterator[Const]:
+    waiting: list[Expression] = []
+    for literal, _ in walk(tuple(literals)):
+        if isinstance(literal, Atom | Builtin | OneOf):
+            waiting += literal.options if isinstance(literal, OneOf) else literal.arguments
+        elif isinstance(literal, Compare):
+            waiting += (literal.left, literal.right)
+    for expression in waiting:
+        if isinstance(expression, Apply):
+            waiting += expression.arguments
+        elif isinstance(expression, Const) and expression.parameter:
+            yield expression
 
 
 def variables_of(literal: Literal) -> tuple[Var, ...]:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from graphlaw.language.functions import TRUTH
+from graphlaw.language.parameters import Parameter
 from graphlaw.language.program import Relation, Role
 from graphlaw.language.source import Diagnostics
 from graphlaw.language.types import NUMBER, SYMBOL, Type
@@ -42,8 +44,16 @@ class Scope:
 
     types: Types
     relations: dict[str, Relation] = field(default_factory=dict)
+    parameters: dict[str, Parameter] = field(default_factory=dict)
     broken: set[str] = field(default_factory=set)
     """Relations whose declaration has an error, which their uses need not repeat."""
+
+    def parameter(self, word: Word) -> Parameter | None:
+        found = self.parameters.get(word.text)
+        return found if found and found.is_known_in(word.span.source) else None
+
+    def is_variable(self, word: Word) -> bool:
+        return not (word.text in TRUTH or word.text in self.types.members or self.parameter(word))
 
     def relation(self, name: Word, diagnostics: Diagnostics) -> Relation | None:
         if name.text in self.broken:

@@ -120,6 +120,13 @@ class Deprecation(Statement):
     advice: Constant
 
 
+@dataclass(frozen=True, slots=True)
+class Parameter(Statement):
+    name: Word
+    type: Word
+    default: Word | Constant
+
+
 class TypeForm(StrEnum):
     SUBTYPE = "subtype"
     UNION = "union"
@@ -265,6 +272,12 @@ class StoreStep(Statement):
 
 
 @dataclass(frozen=True, slots=True)
+class ParamStep(Statement):
+    name: Word
+    value: Word | Constant
+
+
+@dataclass(frozen=True, slots=True)
 class GivenStep(Statement):
     facts: tuple[Call, ...]
 
@@ -298,7 +311,9 @@ class VerifyStep(Statement):
     findings: tuple[Pattern, ...]
 
 
-Step: TypeAlias = GraphStep | StoreStep | GivenStep | ExpectStep | RunStep | ResultStep | CheckStep | VerifyStep
+Step: TypeAlias = (
+    GraphStep | StoreStep | ParamStep | GivenStep | ExpectStep | RunStep | ResultStep | CheckStep | VerifyStep
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,7 +28,7 @@ from graphlaw.testing.patterns import must_find
 from graphlaw.testing.runs import Run, Watched
 from graphlaw.testing.values import check_labels
 
-SETTING = (s.GraphStep, s.StoreStep, s.GivenStep)
+SETTING = (s.GraphStep, s.StoreStep, s.ParamStep, s.GivenStep)
 DEPTH = 3
 """Of the explanation under a failure."""
 
@@ -65,7 +65,7 @@ def _check_shape(test: s.Test) -> None:
 
 
 class Trial:
-    """A test in progress. A new graph, store or fact starts it over, from the last graph that was written."""
+    """A test in progress. A new graph, store, param or fact starts it over, from the last graph that was written."""
 
     def __init__(self, test: s.Test, policy: Policy, engine: str, coverage: Coverage | None) -> None:
         self._policy = policy
@@ -73,6 +73,7 @@ class Trial:
         self._coverage = coverage
         self._graph: s.Content = s.Text(test.span._replace(end=test.span.start))
         self._stores: list[Store] = []
+        self._params: dict[str, int | str] = {}
         self._given: list[s.GivenStep] = []
         self._run: Run | None = None
         if coverage:
@@ -87,6 +88,8 @@ class Trial:
                 self._graph = step.content
             case s.StoreStep():
                 self._stores.append(setting.store_of(step.content))
+            case s.ParamStep():
+                self._params[step.name.text] = setting.param_value(step, self._policy)
             case s.GivenStep():
                 self._given.append(step)
             case s.ExpectStep():
@@ -109,6 +112,7 @@ class Trial:
             engine=self._engine,
             kernel_stores=self._stores,
             facts=setting.no_facts(self._policy),
+            params=self._params,
         )
         check_labels([rule.body for rule in given], analysis)
         return analysis
@@ -172,7 +176,9 @@ class Trial:
         before, after = self._versions(step)
         plain = verifying_policy(self._policy.roots[-1].path)
         policy = setting.with_rules(plain, self._given_rules(plain))
-        database, naming = comparison(before, after, policy, self._engine, Settings(), setting.no_facts(plain))
+        database, naming = comparison(
+            before, after, policy, self._engine, Settings(params=self._params), setting.no_facts(plain)
+        )
         rules = rewrite_rules(policy.program)
         if self._coverage:
             self._coverage.include(plain)

@@ -13,6 +13,7 @@ from graphlaw.analysis.pipeline import Result, advance
 from graphlaw.errors import GraphlawError
 from graphlaw.graph import Graph
 from graphlaw.language import program as p
+from graphlaw.language.parameters import Params
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Role
 
@@ -20,8 +21,10 @@ from graphlaw.language.program import Role
 class Watched(Analysis):
     """Keeps each variant that is made of it, or of its successors, and so all that each phase worked out."""
 
-    def __init__(self, graph: Graph, policy: Policy, *, engine: str, kernel_stores: Stores, facts: Facts) -> None:
-        super().__init__(graph, policy, engine=engine, kernel_stores=kernel_stores, facts=facts)
+    def __init__(
+        self, graph: Graph, policy: Policy, *, engine: str, kernel_stores: Stores, facts: Facts, params: Params
+    ) -> None:
+        super().__init__(graph, policy, engine=engine, kernel_stores=kernel_stores, facts=facts, params=params)
         self.variants: list[Analysis] = []
 
     def under(self, program: p.Program, policy: Policy | None = None) -> Analysis:

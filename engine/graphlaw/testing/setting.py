@@ -10,13 +10,14 @@ from pathlib import Path
 
 from graphlaw.analysis.facts.inputs import Facts
 from graphlaw.analysis.facts.stores import Store, store_facts
-from graphlaw.errors import GraphlawError
+from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.formats import load, notation
 from graphlaw.formats.build import build
 from graphlaw.graph import Graph
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
 from graphlaw.language.imports import Files
+from graphlaw.language.parameter_declarations import value_of
 from graphlaw.language.policy import Policy
 from graphlaw.language.rules import RuleCompiler
 from graphlaw.language.shipped import is_shipped
@@ -58,6 +59,13 @@ def _in_place(text: s.Text) -> str:
     """The text after as much space as precedes it in its file, so that a reader's positions are those of the file."""
     line, column = text.span.source.locate(text.span.start)
     return "\n" * (line - 1) + " " * (column - 1) + text.span.text
+
+
+def param_value(step: s.ParamStep, policy: Policy) -> int | str:
+    name, declared = step.name.text, policy.scope.parameters
+    if name not in declared:
+        raise RuleError.at(step.name.span, f"there is no parameter '{name}'{did_you_mean(name, declared)}")
+    return value_of(step.value, declared[name])
 
 
 def given_rules(step: s.GivenStep, policy: Policy) -> list[p.Rule]:

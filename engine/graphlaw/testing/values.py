@@ -48,6 +48,6 @@ def check_labels(bodies: Sequence[p.Body], analysis: Analysis) -> None:
     for atom in (each for each in literals if isinstance(each, p.Atom) and is_lookup(each)):
         known, written = labelled(analysis, atom.relation), atom.arguments[1]
         for label in sets[written.name] if isinstance(written, p.Var) else [written]:
-            if (text := str(label.value)) not in known:
+            if (text := str(analysis.database.values.value(label))) not in known:
                 kind = analysis.policy.program.relations[atom.relation].columns[0].type.name.lower()
                 raise RuleError.at(label.span, f"there is no {kind} named {quoted(text)}{name_hint(text, known)}")

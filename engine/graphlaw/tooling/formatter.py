@@ -213,7 +213,7 @@ def _starts_members(token: Token, parent: str) -> bool:
 def _hugs_left(token: Token, parent: str) -> bool:
     if token == "(":
         return parent != "group"
-    return token in (",", ")", ".") or (token, parent) in ((":", "column"), ("}", "choice"))
+    return token in (",", ")", ".") or (token, parent) in ((":", "column"), (":", "parameter"), ("}", "choice"))
 
 
 def _hugs_right(token: Token, parent: str) -> bool:

@@ -11,10 +11,10 @@ from pathlib import Path
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
 from graphlaw.language.compiler import examine
-from graphlaw.language.functions import TRUTH
 from graphlaw.language.imports import read_files, statements
 from graphlaw.language.parser import parse
 from graphlaw.language.policy import Policy
+from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostic, Diagnostics, Source, Span
 from graphlaw.tooling.cross_products import unjoined_atoms
 from graphlaw.tooling.words import relations_read, value_words
@@ -40,7 +40,7 @@ def lint(sources: Sequence[Source], unsaved: Mapping[Path, str]) -> list[Diagnos
         names = {name for file in files.values() for each in statements(file) for name in relations_read(each)}
         for place in files.keys() & given.keys():
             if place not in read:
-                found += _singletons(files[place], policy.scope.types.members)
+                found += _singletons(files[place], policy.scope)
             read.setdefault(place, set()).update(names)
         found += _cross_products(policy, {file.source.path for place, file in files.items() if place in given})
     found += (each for place in read.keys() - in_doubt for each in _unused(parse(given[place]), read[place]))
@@ -106,10 +106,10 @@ def _gives_results(statement: s.Statement) -> bool:
     return isinstance(statement, s.Pass) or (isinstance(statement, s.Declaration) and statement.role is s.Role.FINDING)
 
 
-def _singletons(file: s.File, members: Container[str]) -> Iterator[Diagnostic]:
+def _singletons(file: s.File, scope: Scope) -> Iterator[Diagnostic]:
     for statement in statements(file):
         for word in _used_once(statement):
-            if word.text not in members and word.text not in TRUTH and not word.text.startswith("_"):
+            if scope.is_variable(word) and not word.text.startswith("_"):
                 message = f"'{word.text}' occurs only once; if that is meant, write _ or _{word.text}"
                 yield _warning(word.span, message, "singleton-variable")
 

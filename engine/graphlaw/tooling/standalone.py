@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError
 from graphlaw.files import replacing
 from graphlaw.formats.packing import read_file, unpack
+from graphlaw.language.parameters import checked_params
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Program, Relation
 from graphlaw.tooling.fact_files import Format, heading, read_table, row_lines, sorted_rows
@@ -50,6 +52,7 @@ def run_program(policy: Policy, facts: Path, out: Path | None, engine: str, sett
     Nothing is written until every output is evaluated.
     """
     relations, symbols = policy.program.relations, Symbols()
+    settings = replace(settings, params=checked_params(settings.params, policy.scope.parameters))
     outputs = [(each, Format.of(each, relations[each.relation])) for each in policy.outputs]
     database = database_class(engine)(policy.program, GivenFacts(_inputs(policy, facts, symbols), symbols), settings)
     tables = {each.relation: database.table(each.relation) for each in policy.outputs}
