@@ -1,4 +1,4 @@
-"""Kernel stores as the facts that `rules/stores.dl` declares.
+"""Kernel stores as the facts that `rules/stores.dl` and `rules/store_refs.dl` declare.
 
 Three forms are read: an AI Core op-info file, an AI CPU one, and the simple form. All become entries whose ports allow
 values column by column. A set of dtypes is an entry of one column, and a simple store has one dynamic port a side.
@@ -29,6 +29,8 @@ _RELATIONS = (
     "store_states",
     "store_allows",
     "store_compile_fails",
+    "store_ref_port",
+    "store_ref_list",
 )
 _SIDES = ("input", "output")
 _PORT = re.compile(r"(dynamic_)?(input|output)([0-9]{1,6})")
@@ -58,6 +60,7 @@ class _Port(NamedTuple):
     dynamic: bool
     allowed: dict[str, list[list[str]]]
     """For each aspect that the store states, the values that each column allows."""
+    name: str = ""
 
 
 @dataclass
@@ -88,6 +91,8 @@ def store_facts(stores: Store | Iterable[Store]) -> dict[str, list[Row]]:
         for op, ports in contents.entries.items():
             for relation, row in _entry_rows(ports):
                 facts[relation].append((name, op, *row))
+            for relation, row in _shared_names(ports):
+                facts[relation].append((*row, op))
     return facts
 
 
@@ -104,13 +109,26 @@ def _entry_rows(ports: Sequence[_Port]) -> Iterator[tuple[str, Row]]:
     yield from (("store_column", (column,)) for column in range(columns))
     for side in _SIDES:
         yield "store_ports", (side, max((port.number + 1 for port in ports if port.side == side), default=0))
-    for side, number, dynamic, allowed in ports:
+    for side, number, dynamic, allowed, _ in ports:
         if dynamic:
             yield "store_dynamic", (side, number)
         for aspect, lists in allowed.items():
             yield "store_states", (side, number, aspect)
             for column, values in enumerate(lists[:columns]):
                 yield from (("store_allows", (side, number, aspect, column, value)) for value in values)
+
+
+def _shared_names(ports: Sequence[_Port]) -> Iterator[tuple[str, Row]]:
+    """A list moves the ports after it by its length, so ports that follow a mix of lists and tensors are left out."""
+    inputs, outputs = ([port for port in ports if port.side == side] for side in _SIDES)
+    named = {port.name: port for port in inputs if port.name}
+    for out in outputs:
+        if taken := named.get(out.name):
+            before = [port.dynamic for port in inputs if port.number <= taken.number]
+            if not any(before) and not any(port.dynamic for port in outputs if port.number <= out.number):
+                yield "store_ref_port", (taken.number, out.number)
+            elif all(before) and all(port.dynamic for port in outputs):
+                yield "store_ref_list", (taken.number, out.number)
 
 
 def _documents(stores: Store | Iterable[Store]) -> Iterator[tuple[str, object]]:
@@ -197,7 +215,8 @@ def _port(key: re.Match[str], value: object, library: _Library, where: str) -> _
     else:
         allowed = {"dtype": [[_dtype(word) for word in words("type")]]}
     stated = {aspect: lists for aspect, lists in allowed.items() if any(lists)}
-    return _Port(key[2], int(key[3]), bool(key[1]) or fields.get("paramType") == "dynamic", stated)
+    name = _string(fields.get("name", ""), f"{where}: 'name'")
+    return _Port(key[2], int(key[3]), bool(key[1]) or fields.get("paramType") == "dynamic", stated, name)
 
 
 def _dtype(word: str) -> str:
