@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from graphlaw.cli.signals import stoppable
 from graphlaw.errors import GraphlawError
 
 COMMANDS = (
@@ -45,6 +46,11 @@ class Commands(click.Group):
         command: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
         return command
 
+    @stoppable()
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, args)
+
+    @stoppable()
     def invoke(self, ctx: click.Context) -> Any:
         # No command multiplies matrices or makes much cyclic garbage. Both defaults cost a tenth of a short run.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -52,7 +58,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
-            raise  # click ends quietly.
+            raise
         except (GraphlawError, OSError) as error:
             from graphlaw.cli.terminal import warn
 
@@ -65,5 +71,6 @@ class Commands(click.Group):
 def main() -> None:
     """Find and repair memory conflicts in Ascend GraphEngine graphs, by Datalog rules.
 
-    Exit status: 0 fine; 1 an error was found; 2 the input or the arguments cannot be used.
+    Exit status: 0 fine; 1 an error was found; 2 the input or the arguments cannot be used; 128 or more
+    stopped by a signal or a closed pipe.
     """

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -65,14 +65,9 @@ def _tell(results: Sequence[FileResult[Any]]) -> None:
     warn(*(line for result in results if result.error for line in result.error.split("\n")))
 
 
-@contextmanager
-def _workers(count: int) -> Iterator[Executor | None]:
+def _workers(count: int) -> AbstractContextManager[Executor | None]:
     if count <= 1:
-        yield None
-        return
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
+        return nullcontext()
+    from graphlaw.cli.workers import workers
 
-    # Not forked, since the spinner is a thread.
-    with ProcessPoolExecutor(count, get_context("spawn")) as executor:
-        yield executor
+    return workers(count)
