@@ -23,7 +23,7 @@ def test_optimize_says_what_where_why_and_how_many_bytes(tmp_path):
     assert done.exit_code == 0
     assert lines[1].startswith("    copy input 0 of gradients (+1.5 MiB): ")
     assert "grad_norm" in lines[1] and "[safe/rw.dl:" in lines[1]
-    assert lines[-2].endswith("3 actions (2 insert_copy, 1 remove_copy), +8 B; no findings left")
+    assert lines[-2].endswith("3 actions (2 insert_copy, 1 remove_copy), bytes copied: +8 B; no findings left")
     assert lines[-1] == "the rewrite is sound"
     assert run("check", tmp_path / "out.air").exit_code == run("verify", EXAMPLE, tmp_path / "out.air").exit_code == 0
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from graphlaw.analysis.actions import Action
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.pipeline import Result
+from graphlaw.report.text import lacks_size
 
 Record = dict[str, object]
 
@@ -33,6 +34,7 @@ def result_record(result: Result, unrepaired: Sequence[Finding]) -> Record:
         "passes": result.passes,
         "actions": list(map(action_record, result.actions)),
         "bytes": sum(action.bytes or 0 for action in result.actions),
+        "unknown_sizes": sum(map(lacks_size, result.actions)),
         "compile_batches": result.compile_batches,
         "findings": list(map(finding_record, result.findings)),
         "unrepaired": list(map(finding_record, unrepaired)),

@@ -96,8 +96,22 @@ def verdict_lines(findings: Sequence[Finding]) -> Iterator[str]:
     yield f"the rewrite is {f'not sound: {findings_summary(findings)}' if unsound else 'sound'}"
 
 
+def lacks_size(action: Action) -> bool:
+    """It is of a kind that has a size, and the graph does not tell it."""
+    return action.bytes is None and bool(action.stage.phase.program.relations[action.kind].bytes)
+
+
+def bytes_copied(actions: Sequence[Action]) -> str:
+    """How much more a step copies. That is not its memory, since copies need not be alive together."""
+    known = [action.bytes for action in actions if action.bytes is not None]
+    unknown = sum(map(lacks_size, actions))
+    if not known:
+        return "bytes copied: unknown" if unknown else ""
+    return f"bytes copied: {size(sum(known))}{f' and {unknown:,} of unknown size' if unknown else ''}"
+
+
 def action_line(action: Action) -> str:
-    cost = "" if action.bytes is None else f" ({size(action.bytes)})"
+    cost = f" ({size(action.bytes)})" if action.bytes is not None else " (size unknown)" * lacks_size(action)
     return f"{action.message}{cost}{': ' if action.reason else ''}{action.reason} [{action.source}]"
 
 
@@ -112,8 +126,10 @@ def result_lines(result: Result, unrepaired: Sequence[Finding]) -> Iterator[str]
     for library, nodes in result.compile_batches.items():
         yield f"to compile with {library}: {counted(len(nodes), 'node')}"
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(each.kind for each in result.actions).items())
-    total = size(sum(action.bytes or 0 for action in result.actions))
-    done = f"{counted(len(result.actions), 'action')} ({kinds}), {total}" if kinds else "nothing to do"
+    total = bytes_copied(result.actions)
+    done = (
+        f"{counted(len(result.actions), 'action')} ({kinds}){', ' * bool(total)}{total}" if kinds else "nothing to do"
+    )
     yield f"{', '.join(result.passes) or 'no pass'}: {done}; {findings_summary(unrepaired)} left"
 
 
