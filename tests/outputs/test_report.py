@@ -50,6 +50,24 @@ def test_a_removed_copy_leaves_its_consumer_on_the_buffer():
     assert arrows(after, "shared") == {("x", "y")}
 
 
+def test_a_reader_behind_a_view_is_drawn_before_the_writer_that_follows_it():
+    notation = """w = Variable(); read = Identity(w); flat = Reshape(read); a = Relu(flat); b = Relu(a); c = Relu(b)
+                  step = Assign(ref=w, value=c) -> ref"""
+    [item] = report_of(notation).items
+    after = item.drawings[1]
+    ends = [(arrow.src, arrow.dst) for arrow in after.arrows if arrow.kind == "order"]
+    assert [[after.boxes[end].node.label for end in pair] for pair in ends] == [["a", "step"]]
+
+
+def test_a_finding_is_linked_to_the_copy_in_a_branch_that_repairs_it():
+    notation = """w = Variable(); p = Data(); x = Data()
+                  r = If(p, w) { a = Data(); out = NetOutput(a) } { b = Data(); c = Relu(b); end = NetOutput(c) }
+                  step = Assign(ref=w, value=x) -> ref after r
+                  late = Relu(r) after step"""
+    items = report_of(notation).items
+    assert [items[place].message for place in items[0].repairs] == ["copy input 0 of out"]
+
+
 def test_a_race_is_not_repaired():
     [item] = report_of("w = Variable(); x = Data(); set = Assign(ref=w, value=x) -> ref; get = Relu(w)").items
     assert item.status == "not repaired"
@@ -106,7 +124,7 @@ def test_a_policy_may_use_the_names_of_the_memory_library_and_findings_without_n
         '.finding note hello() "hello"\nhello().'
     )
     report = report_of(CONFLICT, tmp_path / "mine.dl")
-    assert [item.drawings and labels(item.drawings[0], "focus") for item in report.items] == [{"flat"}, None]
+    assert [item.drawings and labels(item.drawings[0], "focus") for item in report.items] == [{"flat"}, ()]
     assert '"hello"' in to_html(report)
 
 
@@ -115,7 +133,12 @@ def test_a_graph_that_a_pass_refuses_still_has_a_report(tmp_path):
     (tmp_path / "strict.dl").write_text(strict)
     report = report_of(CONFLICT + "y = Relu(_)", tmp_path / "strict.dl")
     assert "not rewritten" in report.notes[-1]
-    assert [(item.nodes[0], item.status) for item in report.items] == [("total", "not repaired"), ("y", "from a pass")]
+    assert [(item.nodes[0], item.status) for item in report.items] == [
+        ("total", "not repaired"),
+        ("y", "stops the passes"),
+    ]
+    assert (report.before.findings, report.after) == ({"error": 2}, None)
+    assert [len(item.drawings) for item in report.items] == [1, 1]
 
 
 def test_every_item_of_random_graphs_is_drawn_with_its_subject():

@@ -29,9 +29,10 @@ def command(path: Path, output: Path, passes: tuple[str, ...], format_: str, loa
     options.spare(path, output)
     with progress() as status:
         status(f"reading {path}")
-        report = make_report(session.analyse(loader.load_and_tell(path)), passes or None, status)
+        is_dot = output.suffix.lower() in DOT_SUFFIXES
+        report = make_report(session.analyse(loader.load_and_tell(path)), passes or None, status, for_page=not is_dot)
         status(f"writing {output}")
-        if output.suffix.lower() in DOT_SUFFIXES:
+        if is_dot:
             write_text(output, to_dot(report))
         else:
             from graphlaw.report.page import to_html

@@ -1,67 +1,57 @@
-"""What a report says: a summary, and each finding and action with its rule and its drawings."""
+"""What a report says: a summary, what was checked, and each finding and action with its drawings and its proof."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
-from textwrap import dedent
 from typing import NamedTuple
 
-from graphlaw.analysis.actions import Action
 from graphlaw.analysis.analysis import Analysis
-from graphlaw.analysis.findings import Finding
-from graphlaw.analysis.pipeline import Progress, Refusal, Result, run_passes
+from graphlaw.analysis.findings import Finding, rules_of
+from graphlaw.analysis.pipeline import Progress, Refusal, Result, advance
+from graphlaw.datalog.proofs.search import Fact
+from graphlaw.explain.proofs import Proofs
+from graphlaw.explain.reasons import Reason
+from graphlaw.explain.timeline import Timeline
 from graphlaw.graph import Graph
 from graphlaw.language.cache import load_policy, load_roots
-from graphlaw.language.policy import Policy
-from graphlaw.language.program import Program, Relation
+from graphlaw.language.program import Role
 from graphlaw.language.shipped import RULES
-from graphlaw.language.source import RuleError, Source, Span
-from graphlaw.report.drawing import Drawing, draw
+from graphlaw.language.source import RuleError, Source
+from graphlaw.report.drawing import draw
+from graphlaw.report.items import ACTION, REPAIRED, Entry, Item, Versions, list_entries
 from graphlaw.report.neighbourhood import Topic, neighbourhood
 from graphlaw.report.scene import Scene
 
 DRAWING_RULES = RULES / "drawing.dl"
 MAX_DRAWN = 10_000
-
-
-class Excerpt(NamedTuple):
-    """A rule as it is written, with the comment above it."""
-
-    file: str
-    line: int
-    first_line: int
-    text: str
-
-
-@dataclass(frozen=True)
-class Item:
-    category: str
-    """A severity, or `action`."""
-    name: str
-    message: str
-    explanation: str
-    """A finding's remedy, or an action's reason."""
-    status: str
-    """What `optimize` does about a finding, or the phase of an action."""
-    bytes: int | None
-    nodes: Sequence[str]
-    framework_names: Mapping[str, Sequence[str]]
-    rule: Excerpt
-    drawings: tuple[Drawing, Drawing] | None = None
-    """Before and after."""
+MAX_PROVED = 2_000
+FINDING_DEPTH, ACTION_DEPTH = 5, 3
+"""The levels of a proof. Actions come in thousands."""
 
 
 class Totals(NamedTuple):
     nodes: int
     findings: Mapping[str, int]
-    """By severity."""
+    """By severity. What the passes reported counts both before and after."""
     copies: int
     copy_bytes: int
     unsized_copies: int
+
+
+class Check(NamedTuple):
+    name: str
+    doc: str
+    findings: int
+
+
+class PassRun(NamedTuple):
+    name: str
+    doc: str
+    outcome: str
+    actions: int
 
 
 class Report(NamedTuple):
@@ -69,119 +59,100 @@ class Report(NamedTuple):
     policy: str
     notes: Sequence[str]
     before: Totals
-    after: Totals
+    after: Totals | None
+    """None if a pass refused the graph."""
     items: Sequence[Item]
+    checks: Sequence[Check]
+    passes: Sequence[PassRun]
 
 
-class _Entry(NamedTuple):
-    """An item, and where to draw it."""
-
-    item: Item
-    topic: Topic
-    before: Graph
-    after: Graph
-
-
-def make_report(analysis: Analysis, passes: Iterable[str] | None, progress: Progress) -> Report:
+def make_report(analysis: Analysis, passes: Iterable[str] | None, progress: Progress, for_page: bool = True) -> Report:
     """A graph that a pass refuses still gets its findings, and a note of the refusal."""
-    graph, notes = analysis.graph, list(analysis.graph.origin.notes)
-    progress("checking")
-    findings = analysis.check()
+    graph, notes, result = analysis.graph, list(analysis.graph.origin.notes), Result(analysis)
+    refused: Sequence[Finding] = ()
     try:
-        result = run_passes(analysis, passes, progress=progress)
+        advance(result, passes, progress=progress)
     except Refusal as refusal:
-        result = Result(analysis, findings=list(refusal.findings))
-        notes.append(f"The graph was not rewritten: {refusal}")
-    entries = [*_findings(findings, graph, result), *_actions(result)]
-    if len(entries) > MAX_DRAWN:
-        notes.append(f"Only the first {MAX_DRAWN:,} of the {len(entries):,} items have drawings.")
+        refused = refusal.findings
+        notes.append(f"The graph was not rewritten: the pass {result.passes[-1]} refused it.")
+    progress("checking")
+    versions = _versions(analysis)
+    entries = list_entries(analysis, result, refused, versions)
+    items = [each.item for each in entries]
+    for limit, what in ((MAX_PROVED, "proofs"), (MAX_DRAWN, "drawings")):
+        if len(items) > limit:
+            notes.append(f"Only the first {limit:,} of the {len(items):,} items have {what}.")
+    progress("proving")
+    for i, proof in enumerate(_proofs(entries[:MAX_PROVED], versions) if for_page else ()):
+        items[i] = replace(items[i], proof=proof)
     progress("drawing")
-    memory = analysis.with_policy(_with_drawing_rules(analysis.policy))
-    version = lru_cache(maxsize=4)(memory.of)
-    before, after = _totals(version(graph), findings), _totals(version(result.graph), result.unrepaired)
-    scene = lru_cache(maxsize=2)(lambda each: Scene(version(each)))
-    items = [_drawn(each, scene) if i < MAX_DRAWN else each.item for i, each in enumerate(entries)]
+    drawable = _versions(_with_drawing_rules(analysis))
+    before = _totals(drawable(graph), items, "only after")
+    after = None if refused else _totals(drawable(result.graph), items, REPAIRED)
+    scene = lru_cache(maxsize=2)(lambda each: Scene(drawable(each)))
+    for i, entry in enumerate(entries[:MAX_DRAWN]):
+        items[i] = _drawn(items[i], entry, scene)
     policy = analysis.policy.roots[-1].name.removesuffix(".dl")
-    return Report(graph.origin.path, policy, notes, before, after, items)
+    runs = list(_passes(result, bool(refused), chosen=passes is not None))
+    return Report(graph.origin.path, policy, notes, before, after, items, _checks(analysis, items), runs)
 
 
-def _with_drawing_rules(policy: Policy) -> Policy:
+def _versions(analysis: Analysis) -> Versions:
+    return lru_cache(maxsize=4)(lambda graph: analysis if graph is analysis.graph else analysis.of(graph))
+
+
+def _with_drawing_rules(analysis: Analysis) -> Analysis:
     """On top of the policy, so that its own writers count; or alone, if it has other uses for the library's names."""
     try:
-        return load_roots([*policy.roots, Source.read(DRAWING_RULES)])
+        policy = load_roots([*analysis.policy.roots, Source.read(DRAWING_RULES)])
     except RuleError:
-        return load_policy(DRAWING_RULES)
+        policy = load_policy(DRAWING_RULES)
+    return analysis.with_policy(policy)
 
 
-def _totals(analysis: Analysis, findings: Iterable[Finding]) -> Totals:
+def _totals(analysis: Analysis, items: Sequence[Item], absent: str) -> Totals:
+    """`absent` is the status of the findings that this version lacks."""
     copies, sizes = analysis.database.table("drawn_copy").size, analysis.database.table("drawn_copy_bytes")
-    severities = dict(Counter(finding.severity for finding in findings))
+    severities = dict(Counter(each.category for each in items if each.category != ACTION and each.status != absent))
     return Totals(len(analysis.graph.nodes), severities, copies, sum(size for _, size in sizes), copies - sizes.size)
 
 
-def _findings(findings: Sequence[Finding], graph: Graph, result: Result) -> Iterator[_Entry]:
-    policy = result.analysis.policy
-    programs = [policy.program, *(phase.program for each in policy.passes.values() for phase in each.phases)]
-    for each, status in _with_status(findings, result):
-        rule = _excerpt(_cited(programs, each.rule, each.source))
-        item = Item(
-            each.severity, each.rule, each.message, each.remedy, status, None, each.nodes, each.framework_names, rule
-        )
-        yield _Entry(item, _topic(each, policy.program.relations[each.rule]), graph, result.graph)
+def _checks(analysis: Analysis, items: Sequence[Item]) -> list[Check]:
+    program, found = analysis.policy.program, Counter(item.name for item in items)
+    names = dict.fromkeys(rule.head.relation for rule in rules_of(program, Role.FINDING, in_phase=False))
+    return [Check(name, program.relations[name].doc, found[name]) for name in names]
 
 
-def _with_status(findings: Sequence[Finding], result: Result) -> Iterator[tuple[Finding, str]]:
-    """A finding is not repaired either if it comes back with the same subject and other columns."""
-    found, left = ({(each.rule, each.row) for each in group} for group in (findings, result.unrepaired))
-    new = [each for each in result.unrepaired if (each.rule, each.row) not in found]
-    recast = {(each.rule, each.row[:1]) for each in new}
-    for each in findings:
-        remains = (each.rule, each.row) in left or (each.rule, each.row[:1]) in recast
-        yield each, "not repaired" if remains else "repaired"
-    yield from ((each, "only after") for each in new)
-    yield from ((each, "from a pass") for each in result.findings if (each.rule, each.row) not in found)
+def _passes(result: Result, refused: bool, chosen: bool) -> Iterator[PassRun]:
+    actions = Counter(action.stage.pass_name for action in result.actions)
+    idle = "not chosen" if chosen else "does not apply"
+    for name, each in result.analysis.policy.passes.items():
+        if refused and name == result.passes[-1]:
+            outcome, idle = "refused the graph", "not reached"
+        else:
+            outcome = "ran" if name in result.passes else idle
+        yield PassRun(name, each.doc, outcome, 0 if refused else actions[name])
 
 
-def _actions(result: Result) -> Iterator[_Entry]:
-    """An action is drawn on the graph that its phase saw, and on the one that the phase left."""
-    graphs = dict.fromkeys([*(stage.graph for stage in result.stages), result.graph])
-    following = dict(pairwise(graphs))
-    for action in result.actions:
-        seen = action.stage.graph
-        topic = _topic(action, action.stage.phase.program.relations[action.kind])
-        yield _Entry(_action_item(action), topic, seen, following.get(seen, seen))
+def _proofs(entries: Sequence[Entry], versions: Versions) -> Iterator[Reason]:
+    """A proof ends at the facts of the graph that its rule saw, whichever phase made them."""
+    timeline_of = lru_cache(maxsize=4)(lambda graph, program: Timeline(versions(graph).under(program)))
+    for entry in entries:
+        timeline = timeline_of(entry.graph, entry.program)
+        depth = ACTION_DEPTH if entry.item.category == ACTION else FINDING_DEPTH
+        yield Proofs(timeline, timeline.scene(timeline.start)).fact(Fact(entry.item.name, entry.source.row), depth)
 
 
-def _action_item(action: Action) -> Item:
-    rule = _excerpt(_cited([action.stage.phase.program], action.kind, action.source))
-    return Item(
-        "action", action.kind, action.message, action.reason, action.phase, action.bytes, action.nodes, {}, rule
-    )
+def _drawn(item: Item, entry: Entry, scene: Callable[[Graph], Scene]) -> Item:
+    before, after = scene(entry.drawn_on[0]), scene(entry.drawn_on[-1])
+    area = neighbourhood(_topic(entry), before, after)
+    sides = [(before, after), (after, before)][: len(entry.drawn_on)] if area.nodes else []
+    names = item.framework_names or before.framework.of(entry.source.numbers)
+    return replace(item, framework_names=names, drawings=tuple(draw(area, *side) for side in sides))
 
 
-def _topic(source: Finding | Action, relation: Relation) -> Topic:
-    columns = list(zip(relation.columns, source.row, strict=True))
+def _topic(entry: Entry) -> Topic:
+    columns = list(zip(entry.program.relations[entry.item.name].columns, entry.source.row, strict=True))
     slot = next((code for column, code in columns if column.name == "slot" and column.type.base == "number"), None)
     memory = next((code for column, code in columns if column.type.base == "Buffer"), None)
-    return Topic(source.numbers, slot, memory)
-
-
-def _drawn(entry: _Entry, scene: Callable[[Graph], Scene]) -> Item:
-    before, after = scene(entry.before), scene(entry.after)
-    area = neighbourhood(entry.topic, before, after)
-    drawings = (draw(area, before, after), draw(area, after, before)) if area.nodes else None
-    names = entry.item.framework_names or before.framework.of(entry.topic.nodes)
-    return replace(entry.item, framework_names=names, drawings=drawings)
-
-
-def _cited(programs: Iterable[Program], relation: str, citation: str) -> Span:
-    spans = (rule.span for program in programs for rule in program.rules.get(relation, ()))
-    return next(span for span in spans if span.citation == citation)
-
-
-def _excerpt(span: Span) -> Excerpt:
-    source, first = span.source, span.line
-    while first > 1 and source.line(first - 1).lstrip().startswith("//"):
-        first -= 1
-    lines = map(source.line, range(first, source.locate(span.end - 1)[0] + 1))
-    return Excerpt(source.name, span.line, first, dedent("\n".join(lines)))
+    return Topic(entry.source.numbers, slot, memory)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from textwrap import indent, wrap
 
-from graphlaw.report.contents import Item, Report
+from graphlaw.report.contents import Report
 from graphlaw.report.drawing import Arrow, Box, Drawing
+from graphlaw.report.items import Item
 from graphlaw.report.text import printable
 
 _CAPTION_WIDTH = 100
 _PLAIN, _SHARED, _WRITES, _ADDED = "#8792a2", "#d98a00", "#d92d3a", "#12905c"
-_STYLES = {"data": "solid", "control": "dashed", "crossing": "solid", "gap": "dotted"}
+_STYLES = {"data": "solid", "control": "dashed", "crossing": "solid", "gap": "dotted", "order": "dotted"}
 # Graphviz reads escapes and HTML entities in a label.
 _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\t": "\\\\t"})
 
@@ -31,21 +32,27 @@ def _item(name: str, item: Item) -> str:
     lines = [line for part in caption for line in wrap(printable(part), _CAPTION_WIDTH)]
     sides = [
         _block(f"subgraph cluster_{name}_{side}", [f"label={side}", *_drawing(f"{name}_{side}", each, side == "after")])
-        for side, each in zip(("before", "after"), item.drawings or (), strict=False)
+        for side, each in zip(("before", "after"), item.drawings, strict=False)
     ]
     return _block(f"subgraph cluster_{name}", [f"label={_label(*lines)}", *(sides or [f"{name} [style=invis]"])])
 
 
 def _drawing(name: str, drawing: Drawing, is_after: bool) -> Iterator[str]:
-    for i, box in enumerate(drawing.boxes):
-        yield f"{name}_{i} [{', '.join(_box(box, is_after))}]"
+    def inside(frame: int | None) -> Iterator[str]:
+        for i, box in enumerate(drawing.boxes):
+            if box.frame == frame:
+                yield f"{name}_{i} [{', '.join(_box(box, is_after))}]"
+        for i, each in enumerate(drawing.frames):
+            if each.parent == frame:
+                yield _block(f"subgraph cluster_{name}_{i}", [f"label={_label(*each.caption)}", *inside(i)])
+
+    yield from inside(None)
     for arrow in drawing.arrows:
         yield f"{name}_{arrow.src} -> {name}_{arrow.dst} [{', '.join(_arrow(arrow, is_after))}]"
 
 
 def _box(box: Box, is_after: bool) -> Iterator[str]:
-    hidden = [f"+{count:,} {way}" for count, way in ((box.hidden_sources, "in"), (box.hidden_targets, "out")) if count]
-    yield f"label={_label(box.node.label, ', '.join([box.node.type, *hidden]))}"
+    yield f"label={_label(box.node.label, ', '.join(filter(None, (box.node.type, box.hidden))))}"
     if box.focus:
         yield "penwidth=2"
     if box.shared:
@@ -62,6 +69,8 @@ def _arrow(arrow: Arrow, is_after: bool) -> Iterator[str]:
         yield "penwidth=2"
     if arrow.writes:
         yield 'label=" writes"'
+    if arrow.kind == "order":
+        yield 'label=" runs before"'
 
 
 def _label(*lines: str) -> str:

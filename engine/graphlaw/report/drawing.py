@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from graphlaw.report.neighbourhood import Neighbourhood
@@ -10,12 +11,27 @@ from graphlaw.report.scene import LinkKind, Scene
 
 MAX_PARALLEL = 64
 """Of the links between two nodes, only so many are looked at."""
+MAX_NESTING = 4
+"""Of the subgraphs around a node, only the innermost so many get a frame for its sake."""
 
 
 class Node(NamedTuple):
     label: str
     type: str
     framework_names: tuple[str, ...]
+
+
+class Frame(NamedTuple):
+    """A subgraph. It comes after its parent, which is given by its place in the drawing."""
+
+    name: str
+    owner: str
+    owner_type: str
+    parent: int | None
+
+    @property
+    def caption(self) -> tuple[str, str]:
+        return self.name, f"of {self.owner} ({self.owner_type})"
 
 
 class Box(NamedTuple):
@@ -27,6 +43,12 @@ class Box(NamedTuple):
     """The other version lacks it."""
     hidden_sources: int
     hidden_targets: int
+    frame: int | None
+
+    @property
+    def hidden(self) -> str:
+        counts = ((self.hidden_sources, "in"), (self.hidden_targets, "out"))
+        return ", ".join(f"+{count:,} {way}" for count, way in counts if count)
 
 
 class Arrow(NamedTuple):
@@ -44,16 +66,28 @@ class Arrow(NamedTuple):
 class Drawing(NamedTuple):
     boxes: Sequence[Box]
     arrows: Sequence[Arrow]
+    frames: Sequence[Frame]
 
 
 def draw(area: Neighbourhood, scene: Scene, other: Scene) -> Drawing:
     """What `other` lacks is marked as changed."""
     nodes = [node for node in area.nodes if node in scene.nodes]
-    boxes = [_box(node, nodes, area, scene, other) for node in nodes]
-    return Drawing(boxes, [*_arrows(nodes, area.memory, scene, other), *_gaps(nodes, area.memory, scene)])
+    framed = sorted({graph for node in nodes for graph in islice(scene.around(node), MAX_NESTING)}, key=scene.depth)
+
+    def frame_of(node: int) -> int | None:
+        return next((framed.index(graph) for graph in scene.around(node) if graph in framed), None)
+
+    frames = [
+        Frame(scene.graph.graph_names[graph], scene.label(owner), scene.graph.types[owner], frame_of(owner))
+        for graph in framed
+        for owner in [scene.owner[graph]]
+    ]
+    boxes = [_box(node, frame_of(node), nodes, area, scene, other) for node in nodes]
+    arrows = [*_arrows(nodes, area.memory, scene, other), *_gaps(nodes, area.memory, scene)]
+    return Drawing(boxes, [*arrows, *_orders(nodes, area.memory, scene, arrows)], frames)
 
 
-def _box(node: int, shown: Sequence[int], area: Neighbourhood, scene: Scene, other: Scene) -> Box:
+def _box(node: int, frame: int | None, shown: Sequence[int], area: Neighbourhood, scene: Scene, other: Scene) -> Box:
     label, sources, targets = scene.label(node), scene.sources[node], scene.targets[node]
     return Box(
         Node(label, scene.graph.types[node], scene.framework.of([node]).get(label, ())),
@@ -62,6 +96,7 @@ def _box(node: int, shown: Sequence[int], area: Neighbourhood, scene: Scene, oth
         changed=node not in other.nodes,
         hidden_sources=len(sources) - sum(each in sources for each in shown),
         hidden_targets=len(targets) - sum(each in targets for each in shown),
+        frame=frame,
     )
 
 
@@ -84,3 +119,13 @@ def _gaps(nodes: Sequence[int], memory: int | None, scene: Scene) -> Iterator[Ar
         link = scene.arrival.get((node, memory))
         if link and link.src not in nodes and node != origin:
             yield Arrow(nodes.index(origin), i, "gap", shared=True, writes=link.writes)
+
+
+def _orders(nodes: Sequence[int], memory: int | None, scene: Scene, arrows: Sequence[Arrow]) -> Iterator[Arrow]:
+    """From a user of the memory to the writer that follows it, unless the other arrows show as much."""
+    for i, node in enumerate(nodes):
+        if writers := scene.next_writers.get((node, memory)):
+            reached = {i}
+            for _ in nodes:
+                reached |= {arrow.dst for arrow in arrows if arrow.src in reached}
+            yield from (Arrow(i, j, "order") for j, each in enumerate(nodes) if each in writers and j not in reached)

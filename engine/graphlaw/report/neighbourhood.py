@@ -72,11 +72,24 @@ def _essential(
     if subject not in after.nodes:
         yield from _first(1, before.sources[subject])
         yield from _first(2, before.targets[subject])
+        for consumer in _first(2, before.targets[subject]):
+            yield from _to_next_writer(consumer, memory, after)
     if memory is not None:
         for node in focus[:2]:
             yield from _first(MAX_UPSTREAM, _upstream(node, memory, before))
         if memory in before.origin:
             yield before.origin[memory]
+
+
+def _to_next_writer(node: int, memory: int | None, scene: Scene) -> list[int]:
+    """The node that uses the memory for this one, which may only hand it on, and the writer that comes after it."""
+    for _ in range(MAX_UPSTREAM):
+        if writers := scene.next_writers.get((node, memory)):
+            return [node, *_first(1, writers)]
+        if memory not in scene.holds[node]:
+            break
+        node = next(iter(scene.targets[node]), node)
+    return []
 
 
 def _upstream(node: int, memory: int, scene: Scene) -> Iterator[int]:

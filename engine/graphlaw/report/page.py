@@ -2,50 +2,77 @@
 
 from __future__ import annotations
 
+import gzip
 import html
 import json
+from base64 import b64encode
 from collections.abc import Hashable
 from importlib.resources import files
 from pathlib import PurePath
 from string import Template
 from typing import TypeVar
 
-from graphlaw.report.contents import Excerpt, Item, Report
-from graphlaw.report.drawing import Drawing, Node
-from graphlaw.report.layout import BOX_HEIGHT, BOX_WIDTH, Shape, lay_out
+from graphlaw.explain.reasons import Reason
+from graphlaw.report.contents import Report
+from graphlaw.report.drawing import Drawing, Frame, Node
+from graphlaw.report.items import Excerpt, Item
+from graphlaw.report.labels import LINE_HEIGHT, wrapped
+from graphlaw.report.layout import Shape, lay_out
 from graphlaw.report.records import Record
 from graphlaw.report.text import printable
+
+SCRIPTS = ("elements", "address", "summary", "list", "drawing", "proof", "item", "checks", "main")
+"""They share one scope. Only the last does anything but define."""
+STYLES = ("page", "list", "item", "drawing")
 
 Key = TypeVar("Key", bound=Hashable)
 
 
 def to_html(report: Report) -> str:
-    # Without a `<`, no text can end the script element or start a comment in it.
-    data = json.dumps(_data(report), separators=(",", ":")).replace("<", "\\u003c")
-    title = html.escape(printable(PurePath(report.path).name))
-    page = Template(_template("page.html"))
-    return page.substitute(title=title, data=data, style=_template("page.css"), script=_template("page.js"))
+    return Template(_template("page.html")).substitute(
+        title=html.escape(printable(PurePath(report.path).name)),
+        # Without a `<`, no text can end the script element or start a comment in it.
+        data=_json(_data(report)).replace("<", "\\u003c"),
+        style="\n".join(_template(f"{name}.css") for name in STYLES),
+        script="\n".join(_template(f"{name}.js") for name in SCRIPTS),
+    )
 
 
 def _template(name: str) -> str:
     return (files("graphlaw.report") / "templates" / name).read_text(encoding="utf-8")
 
 
+def _json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _packed(value: object) -> str:
+    return b64encode(gzip.compress(_json(value).encode(), compresslevel=6, mtime=0)).decode()
+
+
 def _data(report: Report) -> Record:
     tables = _Tables()
     items = [tables.item(item) for item in report.items]
     return {
-        "path": report.path,
         "policy": report.policy,
         "notes": report.notes,
         "before": report.before._asdict(),
-        "after": report.after._asdict(),
+        "after": report.after and report.after._asdict(),
+        "checks": [each._asdict() for each in report.checks],
+        "passes": [each._asdict() for each in report.passes],
         "items": items,
         "rules": [rule._asdict() for rule in tables.rules],
-        "nodes": [node._asdict() for node in tables.nodes],
+        "nodes": [{**node._asdict(), "lines": [wrapped(node.label), wrapped(node.type)]} for node in tables.nodes],
+        "frames": [{**frame._asdict(), "lines": list(map(wrapped, frame.caption))} for frame in tables.frames],
         "layouts": [lay_out(shape)._asdict() for shape in tables.shapes],
-        "box": {"width": BOX_WIDTH, "height": BOX_HEIGHT},
+        "line_height": LINE_HEIGHT,
+        "proofs": _packed([_proof(item.proof) for item in report.items if item.proof]),
     }
+
+
+def _proof(reason: Reason) -> list[object]:
+    children = list(map(_proof, reason.children))
+    return [reason.text, reason.note, reason.source, reason.rule, reason.omitted, children]
 
 
 class _Tables:
@@ -54,14 +81,17 @@ class _Tables:
     def __init__(self) -> None:
         self.rules: dict[Excerpt, int] = {}
         self.nodes: dict[Node, int] = {}
+        self.frames: dict[Frame, int] = {}
         self.shapes: dict[Shape, int] = {}
 
     def item(self, item: Item) -> Record:
         return {
             **vars(item),
+            "message": item.message.removesuffix(item.aside),
             "framework_names": list(item.framework_names.items()),
             "rule": _place(self.rules, item.rule),
-            "drawings": item.drawings and list(map(self._drawing, item.drawings)),
+            "drawings": list(map(self._drawing, item.drawings)),
+            "proof": item.proof is not None,
         }
 
     def _drawing(self, drawing: Drawing) -> Record:
@@ -70,8 +100,7 @@ class _Tables:
             (
                 _place(self.nodes, box.node),
                 _classes(focus=box.focus, shared=box.shared, changed=box.changed),
-                box.hidden_sources,
-                box.hidden_targets,
+                box.hidden,
             )
             for box in drawing.boxes
         ]
@@ -79,7 +108,8 @@ class _Tables:
             _classes(**{arrow.kind: True}, shared=arrow.shared, writes=arrow.writes, changed=arrow.changed)
             for arrow in drawing.arrows
         ]
-        return {"layout": _place(self.shapes, Shape.of(drawing)), "boxes": boxes, "arrows": arrows}
+        frames = [_place(self.frames, frame) for frame in drawing.frames]
+        return {"layout": _place(self.shapes, Shape.of(drawing)), "boxes": boxes, "arrows": arrows, "frames": frames}
 
 
 def _place(table: dict[Key, int], key: Key) -> int:

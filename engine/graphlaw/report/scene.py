@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.framework import FrameworkNames
 
-LinkKind = Literal["data", "control", "crossing", "gap"]
-"""A crossing enters or leaves a subgraph. A gap stands for a way through nodes that a drawing leaves out."""
+LinkKind = Literal["data", "control", "crossing", "gap", "order"]
+"""A crossing enters or leaves a subgraph. A gap and an order stand for ways through nodes that a drawing leaves out."""
 
 
 class Link(NamedTuple):
@@ -44,11 +44,26 @@ class Scene:
         """A link that brings a memory to a node: one that writes, if any does."""
         self.users: dict[int, list[int]] = defaultdict(list)
         self.writers: dict[int, list[int]] = defaultdict(list)
+        self.next_writers: dict[tuple[int, int | None], dict[int, None]] = {}
+        """The first to write a memory after a node has used it."""
+        for memory, user, writer in sorted(analysis.database.table("drawn_next_write")):
+            self.next_writers.setdefault((user, memory), {})[writer] = None
+        self.owner = dict(zip(self.graph.subgraphs.graph.tolist(), self.graph.subgraphs.owner.tolist(), strict=True))
+        """Of each subgraph."""
         for link in self._links(analysis):
             self._index(link)
 
     def between(self, src: int, dst: int) -> list[Link]:
         return self.sources[dst].get(src, [])
+
+    def around(self, node: int) -> Iterator[int]:
+        """The subgraphs that hold a node, from the innermost."""
+        while (graph := int(self.graph.graph_of[node])) in self.owner:
+            yield graph
+            node = self.owner[graph]
+
+    def depth(self, subgraph: int) -> int:
+        return sum(1 for _ in self.around(self.owner[subgraph]))
 
     def _links(self, analysis: Analysis) -> Iterator[Link]:
         table = analysis.database.table
