@@ -1,21 +1,16 @@
 import random
 from itertools import pairwise, product
 
-import numpy as np
 import pytest
 
-from graphlaw.analysis.algorithms import nearest
+from graphlaw.algorithms import nearest, reach
 from graphlaw.analysis.facts.world import GraphWorld
-from graphlaw.analysis.order import reach
-from graphlaw.analysis.order.precedence import Order
-from graphlaw.analysis.order.sorting import ranked
-from graphlaw.errors import GraphlawError
+from graphlaw.analysis.order import NodeOrder
 from graphlaw.formats import loads
-from support.dags import ordered_pairs, random_dag, rows
+from support.algorithms import columns, computed
+from support.dags import ordered_pairs, random_dag
 
-
-def columns(pairs):
-    return list(np.array(pairs, np.int32).reshape(-1, 2).T)
+Order = NodeOrder.of_edges
 
 
 @pytest.mark.parametrize(
@@ -32,15 +27,16 @@ def test_precedes_equals_the_naive_closure(monkeypatch, limits):
         monkeypatch.setattr(reach, name, value)
     for seed in range(20):
         graph = random_dag(seed, size=10 + 3 * seed)
-        pairs = list(product(graph.nodes.tolist(), repeat=2))
+        pairs = sorted(product(graph.nodes.tolist(), repeat=2))
         holds = Order(graph).precedes(*columns(pairs))
         assert {pair for pair, held in zip(pairs, holds, strict=True) if held} == ordered_pairs(graph), seed
 
 
 def test_a_node_yet_to_be_added_is_unordered():
-    order = Order(loads("a = Op(); b = Op(a)"))
-    assert order.precedes(*columns([(0, 1), (0, -1), (-2, 1)])).tolist() == [True, False, False]
-    assert rows(nearest.nearest_before(order, columns([(7, 0), (7, -1)]), columns([(7, 1), (7, -1)]))) == [(7, 1, 0)]
+    graph = loads("a = Op(); b = Op(a)")
+    assert Order(graph).precedes(*columns([(-2, 1), (0, -1), (0, 1)])).tolist() == [False, False, True]
+    assert computed("nearest_before", graph, [(7, 0), (7, -1)], [(7, 1), (7, -1)]) == [(7, 1, 0)]
+    assert computed("straggler", graph, [(7, 1), (7, -1)], [(7, 0), (7, -1)]) == [(7, 0, 1)]
 
 
 def test_a_path_is_shortest_and_names_the_owners_that_it_crosses():
@@ -61,20 +57,20 @@ def test_nearest_members_are_those_with_none_between(monkeypatch, bits, chains):
             [(key, node) for key in (-5, 0, 2, 9) for node in rng.sample(nodes, rng.choice((0, 1, 3, 15)))]
             for _ in range(2)
         )
-        for function, ordered in (nearest.nearest_before, before), (nearest.nearest_after, {p[::-1] for p in before}):
+        for algorithm, ordered in ("nearest_before", before), ("nearest_after", {p[::-1] for p in before}):
             expected = []
             for key, node in queries:
                 earlier = [member for other, member in members if other == key and (member, node) in ordered]
                 expected += [(key, node, m) for m in earlier if not any((m, later) in ordered for later in earlier)]
-            assert sorted(rows(function(Order(graph), columns(members), columns(queries)))) == sorted(expected), seed
+            assert computed(algorithm, graph, members, queries) == sorted(expected), seed
 
 
 def test_rank_is_topological_and_ignores_the_order_of_the_file():
     for seed in range(15):
         graphs = [random_dag(seed, shuffle=shuffle) for shuffle in (1, 2)]
-        first, second = ([GraphWorld(graph).label(node) for node in ranked(Order(graph))] for graph in graphs)
+        first, second = ([GraphWorld(graph).label(node) for node in Order(graph).ranked] for graph in graphs)
         assert first == second
-        place = {node: i for i, node in enumerate(ranked(Order(graphs[0])).tolist())}
+        place = {node: i for i, node in enumerate(Order(graphs[0]).ranked.tolist())}
         assert sorted(place) == graphs[0].nodes.tolist()
         assert all(place[a] < place[b] for a, b in ordered_pairs(graphs[0]))
 
@@ -84,7 +80,7 @@ def test_rank_is_topological_and_ignores_the_order_of_the_file():
 )
 def test_ge_sorts_start_with_the_nodes_given(algorithm, expected):
     graph = loads("w = Op(); x = Op(); a = Op(x); b = Op(x); c = Op(a); d = Op(b); e = If(w, c, d) { inner = Op() }")
-    numbered = rows(GraphWorld(graph).compute(algorithm, [[np.array([graph.names.index("x")])]]))
+    numbered = computed(algorithm, graph, [graph.names.index("x")])
     assert {graph.names[n]: i for n, i in numbered} == {name: i for i, name in enumerate(expected.split())} | {
         "inner": 0
     }
@@ -92,16 +88,7 @@ def test_ge_sorts_start_with_the_nodes_given(algorithm, expected):
 
 def test_a_long_chain_needs_no_recursion():
     graph = loads("n0 = Op()\n" + "\n".join(f"n{b} = Op(n{a})" for a, b in pairwise(range(5000))))
-    chain = [np.zeros(5000, np.int32), graph.nodes]
-    _, nodes, members = nearest.nearest_before(Order(graph), chain, chain)
-    assert sorted(rows((members, nodes))) == list(pairwise(range(5000)))
-
-
-def test_a_misdeclared_algorithm_or_builtin_is_refused():
-    world = GraphWorld(loads("a = Op()"))
-    with pytest.raises(GraphlawError, match="did you mean 'nearest_before'"):
-        world.compute("nearest_befor", [])
-    with pytest.raises(GraphlawError, match=r"takes relations of \[2, 2\] columns, not \[2\]"):
-        world.compute("nearest_before", [columns([])])
-    with pytest.raises(GraphlawError, match="did you mean 'precedes'"):
-        world.test("preceeds", columns([]))
+    chain = [(0, node) for node in range(5000)]
+    assert [(member, n) for _, n, member in computed("nearest_before", graph, chain, chain)] == list(
+        pairwise(range(5000))
+    )

@@ -2,31 +2,20 @@
 
 import random
 
-import numpy as np
 import pytest
 
-from graphlaw.analysis.algorithms.acyclic import acyclic_edges
-from graphlaw.analysis.algorithms.flood import first_seed, unreached_seeds
-from graphlaw.analysis.order.precedence import Order
 from graphlaw.formats import loads
+from support.algorithms import computed
 
 SIZE = 10
 
 
-def order_of(edges):
+def graph_of(edges):
     lines = []
     for node in range(SIZE):
         earlier = ", ".join(f"n{a}" for a, b in edges if b == node)
         lines.append(f"n{node} = NoOp() {earlier and 'after'} {earlier}")
-    return Order(loads("\n".join(lines)))
-
-
-def columns(rows, width):
-    return list(np.array(list(rows), np.int32).reshape(-1, width).T)
-
-
-def rows_of(result):
-    return set(zip(*(column.tolist() for column in result), strict=True))
+    return loads("\n".join(lines))
 
 
 def below(edges, start):
@@ -52,10 +41,10 @@ def test_seeds_flood_by_turn_and_then_by_name(seed):
             unreached.add((node,))
             taken |= below(steps[key], node)
 
-    given = order_of([]), columns(seeds, 3), columns(((key, *step) for key in steps for step in steps[key]), 3)
+    given = graph_of([]), seeds, [(key, *step) for key in steps for step in steps[key]]
 
-    assert rows_of(first_seed(*given)) == set(first.items())
-    assert rows_of(unreached_seeds(*given)) == unreached
+    assert set(computed("first_seed", *given)) == set(first.items())
+    assert set(computed("unreached_seeds", *given)) == unreached
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -63,6 +52,6 @@ def test_an_edge_is_left_out_exactly_when_it_would_close_a_cycle_with_those_take
     rng = random.Random(seed)
     old, proposed = {(a, b) for a, b in pairs(rng, 16) if a < b}, pairs(rng, 8)
 
-    taken = rows_of(acyclic_edges(order_of(old), columns(proposed, 2)))
+    taken = set(computed("acyclic_edges", graph_of(old), proposed))
 
     assert taken == {(a, b) for a, b in proposed if a != b and a not in below(old | taken, b)}

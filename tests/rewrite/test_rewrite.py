@@ -4,8 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from graphlaw.analysis.order.precedence import Order
-from graphlaw.analysis.order.sorting import ranked
+from graphlaw.analysis.order import NodeOrder
 from graphlaw.formats import loads
 from graphlaw.formats.ge.writer import to_bytes, to_model
 from graphlaw.rewrite import Conflict, apply, removal
@@ -117,7 +116,9 @@ def test_removing_a_set_equals_removing_its_nodes_one_by_one(monkeypatch, small_
         rng, graph = random.Random(seed), random_dag(seed, size=25, nested=False)
         removable = set(graph.edges.dst.tolist()) | (set(graph.nodes.tolist()) - set(graph.edges.src.tolist()))
         share = rng.choice((0.2, 0.5, 0.9))
-        nodes = [node for node in ranked(Order(graph)).tolist() if node in removable and rng.random() < share]
+        nodes = [
+            node for node in NodeOrder.of_edges(graph).ranked.tolist() if node in removable and rng.random() < share
+        ]
         result = apply(graph, {"remove_node": [(node,) for node in sorted(nodes)]})
         assert (sorted(rows(result.edges)), sorted(rows(result.controls))) == removed_one_by_one(graph, nodes), seed
         assert wiring(result) == wiring(replace(result, rewired=np.ones_like(result.rewired)))

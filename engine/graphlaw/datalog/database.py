@@ -20,7 +20,7 @@ from graphlaw.datalog.profile import Profile
 from graphlaw.datalog.table import UNIT, Selection, Table
 from graphlaw.datalog.values import Values
 from graphlaw.datalog.variants import differences
-from graphlaw.datalog.world import World
+from graphlaw.datalog.world import Followed, Order, World
 from graphlaw.language import program as p
 from graphlaw.language.parameters import Params
 from graphlaw.language.source import RuleError, Span
@@ -52,6 +52,7 @@ class Database(ABC):
         self._tables: dict[str, Table] = {}
         self._inputs: dict[tuple[str, frozenset[str] | None], Table] = parent._inputs if parent else {}
         self._index_memory: IndexMemory = parent._index_memory if parent else IndexMemory()
+        self._orders: dict[str, Order] = {}
         self._growing: dict[str, Growing] = {}
         self._depth = 0
         self.work = 0
@@ -76,6 +77,17 @@ class Database(ABC):
                 return self._parent.table(relation)
             self._evaluate(relation)
         return self._tables[relation]
+
+    def order(self, relation: str) -> Order:
+        if relation not in self._orders:
+            if self._parent and relation not in self._own:
+                return self._parent.order(relation)
+            self._orders[relation] = self.world.order(relation, self.table(relation).columns, self.program.relations)
+        return self._orders[relation]
+
+    def tested_by(self, builtin: str) -> Order:
+        relation = self.program.relations[builtin]
+        return self.order(relation.follows) if relation.follows else self.world.builtin(relation)
 
     def solve(self, body: p.Body, outputs: Sequence[str], span: Span, given: Mapping[str, int] | None = None) -> Table:
         """The distinct values of some variables over all solutions of a body. `span` is blamed if it is over budget."""
@@ -186,22 +198,25 @@ class Database(ABC):
 
     def _input(self, relation: p.Relation, keys: frozenset[str] | None) -> Table:
         def extract() -> Table:
-            if (columns := self.world.facts(relation.host_name, keys)) is None:
+            if (columns := self.world.facts(relation.host_name, keys, self._followed(relation))) is None:
                 raise RuleError.at(relation.span, f"nothing supplies facts for the input '{relation.name}'")
             if not relation.columns:
                 return Table.of_columns((), is_set=True, size=len(columns[0]))
             return Table.of_columns(columns, is_set=True)
 
+        if relation.follows:  # Variants share their inputs, but may differ in the order.
+            return self._measured(relation.name, relation.span, extract)
         if (relation.name, keys) not in self._inputs:
             self._inputs[relation.name, keys] = self._measured(relation.name, relation.span, extract)
         return self._inputs[relation.name, keys]
 
     def _computed(self, relation: p.Relation) -> Table:
-        inputs = [self.table(operand).columns for operand in relation.operands]
-        columns = self.world.compute(relation.algorithm, inputs)
-        if len(columns) != len(relation.columns):
-            raise RuleError.at(relation.span, f"'{relation.algorithm}' gives {len(columns)} columns")
+        inputs = [self.table(operand).columns for operand in (*relation.operands, *relation.defaults)]
+        columns = self.world.compute(relation, inputs, self._followed(relation), self.program.relations)
         return Table.of_columns(columns, is_set=False).distinct()
+
+    def _followed(self, relation: p.Relation) -> Followed:
+        return partial(self.order, relation.follows) if relation.follows else None
 
     def _measured(self, relation: str, span: Span, work: Callable[[], Table]) -> Table:
         profile = self.settings.profile

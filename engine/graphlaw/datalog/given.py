@@ -6,10 +6,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from graphlaw.datalog.keys import Mask
 from graphlaw.datalog.symbols import Column, Row, Symbols
 from graphlaw.datalog.table import Table
-from graphlaw.datalog.world import World
+from graphlaw.datalog.world import Followed, Order, Relations, World
 from graphlaw.errors import GraphlawError
 from graphlaw.language.program import Relation
 
@@ -24,23 +23,28 @@ class GivenFacts:
         self._tables = tables
         self._behind = behind
 
-    def facts(self, relation: str, keys: Collection[str] | None) -> Sequence[Column] | None:
-        own = self._behind.facts(relation, keys) if self._behind else None
+    def facts(self, relation: str, keys: Collection[str] | None, order: Followed = None) -> Sequence[Column] | None:
+        own = self._behind.facts(relation, keys, order) if self._behind else None
         if (table := self._tables.get(relation)) is None:
             return own
         if own is not None:
             table = Table.union([table, Table.of_columns(own, is_set=True)], table.width).distinct()
         return table.columns or [np.zeros(table.size, np.int32)]
 
-    def test(self, builtin: str, arguments: Sequence[Column]) -> Mask:
-        return self._host(builtin).test(builtin, arguments)
+    def order(self, name: str, steps: Sequence[Column], relations: Relations) -> Order:
+        return self._host(f"the order '{name}'").order(name, steps, relations)
 
-    def compute(self, algorithm: str, inputs: Sequence[Sequence[Column]]) -> Sequence[Column]:
-        return self._host(algorithm).compute(algorithm, inputs)
+    def builtin(self, relation: Relation) -> Order:
+        return self._host(f"the built-in '{relation.name}'").builtin(relation)
 
-    def _host(self, name: str) -> World:
+    def compute(
+        self, relation: Relation, inputs: Sequence[Sequence[Column]], order: Followed, relations: Relations
+    ) -> Sequence[Column]:
+        return self._host(f"the built-in '{relation.algorithm}'").compute(relation, inputs, order, relations)
+
+    def _host(self, what: str) -> World:
         if self._behind is None:
-            raise GraphlawError(f"the built-in '{name}' needs a graph")
+            raise GraphlawError(f"{what} needs a graph")
         return self._behind
 
 

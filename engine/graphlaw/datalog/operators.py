@@ -16,7 +16,7 @@ from graphlaw.datalog.plan import Kind, Reading, Step, Task
 from graphlaw.datalog.ranking import ranked
 from graphlaw.datalog.table import FEW, UNIT, Table, TooWide, row_getter
 from graphlaw.datalog.values import Values
-from graphlaw.datalog.world import World
+from graphlaw.datalog.world import Order
 from graphlaw.language import program as p
 
 ON_TABLES_ONLY = (Kind.PROJECT, Kind.ASK_HOST, Kind.UNLESS, Kind.AGGREGATE)
@@ -35,13 +35,14 @@ class Solver(ABC):
 
 
 class Context(Protocol):
-    world: World
     values: Values
 
     @property
     def limits(self) -> Limits: ...
 
     def source(self, reading: Reading) -> Source: ...
+
+    def tested_by(self, builtin: str) -> Order: ...
 
     def solver(self, task: Task) -> Solver: ...
 
@@ -94,7 +95,7 @@ class Operator:
             case p.Builtin(relation, arguments):
                 defined = np.ones(rows.size, np.bool_)
                 columns = [values.on_columns(argument, self._layout, rows, defined) for argument in arguments]
-                return rows.where(self._context.world.test(relation, columns), step.keep)
+                return rows.where(self._context.tested_by(relation).precedes(*columns), step.keep)
             case p.Negation() | p.Aggregation():
                 return self._nested(rows)
         return rows.project(step.keep)

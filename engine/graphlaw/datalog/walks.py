@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphlaw.algorithms.search import Search
 from graphlaw.datalog.budget import OverBudget, blaming
 from graphlaw.datalog.database import Database
 from graphlaw.datalog.joins import Rows
@@ -97,8 +98,7 @@ def _search(steps: Table, starts: Table, moving: Positions, max_rows: int) -> Ta
     if not is_dense(packing.size, len(vertices)):
         keys, vertices = np.unique(vertices, return_inverse=True)
     sources, targets, first = np.split(vertices, [steps.size, 2 * steps.size])
-    offsets = np.append(0, np.cumsum(np.bincount(sources, minlength=int(vertices.max()) + 1))).tolist()
-    successors = targets[np.argsort(sources, kind="stable")].tolist()
+    search = Search(int(vertices.max()) + 1, sources, targets)
 
     carried = others(moving, starts.width)
     by_load: dict[Row, list[int]] = {}
@@ -106,7 +106,7 @@ def _search(steps: Table, starts: Table, moving: Positions, max_rows: int) -> Ta
         by_load.setdefault(load, []).append(vertex)
     parts: list[Table] = []
     for load, seeds in by_load.items():
-        reached = np.array(_reach(seeds, offsets, successors))
+        reached = np.array(search.closure(seeds))
         columns: dict[int, Column] = dict(
             zip(moving, packing.unpack(reached if keys is None else keys[reached]), strict=True)
         )
@@ -117,16 +117,3 @@ def _search(steps: Table, starts: Table, moving: Positions, max_rows: int) -> Ta
         if sum(map(len, parts)) > max_rows:
             raise OverBudget.rows(max_rows)
     return Table.union(parts, starts.width, disjoint=True)
-
-
-def _reach(queue: list[int], offsets: list[int], successors: list[int]) -> list[int]:
-    """Extends a list of distinct vertices by all that they lead to."""
-    unseen = bytearray(b"\1") * len(offsets)
-    for vertex in queue:
-        unseen[vertex] = False
-    for vertex in queue:
-        for successor in successors[offsets[vertex] : offsets[vertex + 1]]:
-            if unseen[successor]:
-                unseen[successor] = False
-                queue.append(successor)
-    return queue

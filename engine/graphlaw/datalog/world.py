@@ -2,13 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphlaw.datalog.symbols import Column, Symbols
+from graphlaw.language.program import Relation
+
+Relations = Mapping[str, Relation]
+
+
+class Order(Protocol):
+    """What the host has made of the rows of a relation that something follows."""
+
+    def precedes(self, a: Column, b: Column) -> NDArray[np.bool_]: ...
+
+    def path(self, a: int, b: int) -> list[int]:
+        """The values along a shortest one. Empty unless a precedes b."""
+
+
+Followed = Callable[[], Order] | None
+"""Gives the order that a relation follows, if it names one."""
 
 
 class World(Protocol):
@@ -17,15 +33,20 @@ class World(Protocol):
     @property
     def symbols(self) -> Symbols: ...
 
-    def facts(self, relation: str, keys: Collection[str] | None) -> Sequence[Column] | None:
+    def facts(self, relation: str, keys: Collection[str] | None, order: Followed = None) -> Sequence[Column] | None:
         """The rows of an `.input` relation, each once, or None if the host has no such relation.
 
         For `.input r(by=column)`, only the rows with one of `keys` in that column; None asks for all.
         A relation without columns is given as one column of any values, which is empty if it does not hold.
         """
 
-    def test(self, builtin: str, arguments: Sequence[Column]) -> NDArray[np.bool_]:
-        """For each row, whether a `.builtin` relation holds."""
+    def order(self, name: str, steps: Sequence[Column], relations: Relations) -> Order:
+        """The order that the rows of the relation `name` give."""
 
-    def compute(self, algorithm: str, inputs: Sequence[Sequence[Column]]) -> Sequence[Column]:
-        """The rows of `.decl r(...) = algorithm(a, b)`, given all rows of `a` and `b`."""
+    def builtin(self, relation: Relation) -> Order:
+        """What a `.builtin` tests that names no order."""
+
+    def compute(
+        self, relation: Relation, inputs: Sequence[Sequence[Column]], order: Followed, relations: Relations
+    ) -> Sequence[Column]:
+        """The rows of `.decl r(...) = algorithm(a, b)`, given all rows of `a` and `b`, and of the default operands."""

@@ -11,7 +11,7 @@ from graphlaw.datalog.proofs.refuter import Failure
 from graphlaw.datalog.proofs.search import Fact, Goal, Instance
 from graphlaw.datalog.proofs.written import excludes_set, helper_atom, is_intermediate, veto_conditions
 from graphlaw.explain.phrases import one_line, quoted
-from graphlaw.explain.proofs import EXAMPLES, PATH_TEST, Proofs
+from graphlaw.explain.proofs import EXAMPLES, Proofs
 from graphlaw.explain.reasons import Reason
 from graphlaw.explain.timeline import Scene
 from graphlaw.graph.hints import name_hint
@@ -114,9 +114,10 @@ class Failures:
                 return self._negation(literal, reached, depth)
             case p.Aggregation():
                 return (self._ranking if literal.keys else self._aggregate)(literal, reached, depth)
-            case p.Builtin() if literal.relation == PATH_TEST:
+            case p.Builtin():
                 a, b = self._search.fact(literal, self._search.complete(lookups).bindings).row
-                back = self._phrases.path(b, a)
+                order = self._search.database.tested_by(literal.relation)
+                back = self._phrases.path(literal.relation, order.path(b, a))
                 note = f"it is the other way round: {back}" if back else "neither waits for the other"
                 return Reason(self._phrases.condition(literal, reached), holds=False, note=note)
             case p.Compare(left=p.Var(name)) if is_intermediate(literal):

@@ -30,7 +30,6 @@ def one_line(span: Span) -> str:
 
 class Phrases:
     def __init__(self, analysis: Analysis) -> None:
-        self._world = analysis.world
         self._naming = analysis.naming
         self._values = analysis.database.values
         self._parameters = analysis.policy.scope.parameters
@@ -98,9 +97,9 @@ class Phrases:
                 return f"{head} for {one_line(cases.span)}; row {number}: {one_line(rule.span)}"
         return f"{head}, row {number}: {one_line(rule.span)}"
 
-    def path(self, a: int, b: int) -> str:
-        """A shortest one, or nothing unless a precedes b."""
-        names = list(map(self._naming.node, self._world.order.path(a, b)))
+    def path(self, builtin: str, nodes: Iterable[int]) -> str:
+        """Of the order that the built-in tests."""
+        names = [str(self._naming.value(node, self._relations[builtin].columns[0].type)) for node in nodes]
         if len(names) > 2 * PATH_END + 1:
             names[PATH_END:-PATH_END] = [f"({len(names) - 2 * PATH_END:,} more)"]
         return " -> ".join(names)

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
+
+import numpy as np
 
 from graphlaw.analysis.naming import bind
 from graphlaw.datalog.proofs.prover import Derivation
@@ -14,6 +17,7 @@ from graphlaw.explain.origins import origin
 from graphlaw.explain.phrases import one_line
 from graphlaw.explain.reasons import Reason
 from graphlaw.explain.timeline import Moment, Scene, Timeline
+from graphlaw.graph.cycles import forward_dependencies
 from graphlaw.language import program as p
 from graphlaw.language.decisions import row_number
 from graphlaw.language.program import Role
@@ -21,7 +25,6 @@ from graphlaw.language.program import Role
 EXAMPLES = 3
 LONG_RECURSION = 8
 """The middle of a longer one is skipped, unless the depth allows all of it."""
-PATH_TEST = "precedes"
 
 Told = set[tuple[Moment, Fact | Goal]]
 """What has been unfolded so far in one explanation."""
@@ -77,7 +80,7 @@ class Proofs:
             elif isinstance(literal, p.Aggregation):
                 yield (self._ranking if literal.keys else self._aggregate)(literal, solution, depth)
             elif not is_intermediate(literal) and not _names_result(literal, results):
-                yield self._test(literal, solution)
+                yield self._test(literal, solution, depth)
 
     def _steps(self, fact: Fact, derivation: Derivation, depth: int) -> Iterator[Reason]:
         descent = self.scene.prover.descent(fact)
@@ -151,14 +154,28 @@ class Proofs:
             return replace(reason, omitted="depth")
         return replace(reason, children=tuple(self.premises(own, depth - 1)))
 
-    def _test(self, literal: p.Literal, solution: Instance) -> Reason:
+    def _test(self, literal: p.Literal, solution: Instance, depth: int) -> Reason:
         phrases = self.scene.phrases
         if veto_conditions(literal) is not None:
             return Reason(f"not stopped by {one_line(literal.span)}", source=literal.span.citation)
-        note = phrases.values(literal, solution)
-        if isinstance(literal, p.Builtin) and literal.relation == PATH_TEST:
-            note = phrases.path(*self.scene.search.fact(literal, solution.bindings).row)
-        return Reason(phrases.condition(literal, solution), note=note)
+        reason = Reason(phrases.condition(literal, solution), note=phrases.values(literal, solution))
+        if isinstance(literal, p.Builtin):
+            return self._path(reason, self.scene.search.fact(literal, solution.bindings), depth)
+        return reason
+
+    def _path(self, reason: Reason, fact: Fact, depth: int) -> Reason:
+        """Names the nodes on the way, and proves each step that is no edge of the graph."""
+        search, order = self.scene.search, self.scene.relations[fact.relation].follows
+        nodes = search.database.tested_by(fact.relation).path(*fact.row)
+        reason = replace(reason, note=self.scene.phrases.path(fact.relation, nodes))
+        src, dst = forward_dependencies(self.scene.analysis.graph)
+        near = np.isin(src, nodes)
+        edges = set(zip(src[near].tolist(), dst[near].tolist(), strict=True))
+        steps = (Fact(order, step) for step in pairwise(nodes) if order and step not in edges)
+        if not (added := list(filter(search.has, steps))):
+            return reason
+        more = [Reason(f"and {len(added) - EXAMPLES:,} more")] if len(added) > EXAMPLES else []
+        return self.unfold(reason, fact, depth, chain((self.fact(each, depth - 1) for each in added[:EXAMPLES]), more))
 
 
 def _names_result(literal: p.Literal, results: set[str]) -> bool:

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphlaw.algorithms.search import Search
 from graphlaw.errors import GraphlawError
-from graphlaw.graph.cycles import adjacency, dependencies
+from graphlaw.graph.cycles import dependencies
 from graphlaw.graph.hints import name_hint
 from graphlaw.graph.model import Controls, Edges, Graph, Mask, Subgraphs
 
@@ -59,16 +60,11 @@ def _needed(graph: Graph, goals: list[int]) -> Mask:
     first_graph = len(graph.ops)
     size = first_graph + len(graph.shell.graph)
     src, dst = dependencies(graph)
-    starts, needs = adjacency(
+    needs = Search(
+        size,
         np.concatenate([dst, graph.subgraphs.owner, graph.graph_of[graph.nodes] + first_graph]),
         np.concatenate([src, graph.subgraphs.graph + first_graph, graph.nodes]),
-        size,
     )
-    needed = [False] * size
-    pending = list(goals)
-    while pending:
-        item = pending.pop()
-        if not needed[item]:
-            needed[item] = True
-            pending += needs[starts[item] : starts[item + 1]]
-    return np.array(needed)
+    needed = np.zeros(size, np.bool_)
+    needed[needs.closure(goals)] = True
+    return needed

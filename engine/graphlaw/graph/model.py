@@ -110,6 +110,10 @@ class Graph:
         fields = ", ".join(f"{name}={count}" for name, count in zip(Counts._fields, counts, strict=True))
         return f"<Graph {self.graph_names[0]!r} from {self.origin.path!r} ({self.origin.format}): {fields}>"
 
+    def results(self, graph: int) -> Sequence[str]:
+        """The outputs that a graph lists as its results, each as `node:out`."""
+        return self.shell.graph[graph].output
+
     @property
     def graph_count(self) -> int:
         return len(self.shell.graph)

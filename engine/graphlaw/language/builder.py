@@ -69,12 +69,12 @@ class Builder:
     def _items(self, _: Span, *items: Any) -> tuple[Any, ...]:
         return items
 
-    names = alternatives = columns = constants = heads = patterns = keys = _items
+    names = alternatives = columns = constants = heads = patterns = operands = keys = _items
 
     def _only(self, _: Span, item: Any) -> Any:
         return item
 
-    word = comparator = _only
+    word = comparator = follows = _only
 
     # Values
 
@@ -187,14 +187,24 @@ class Builder:
     def column(self, _: Span, name: s.Word, type_: s.Word) -> s.Column:
         return s.Column(name, type_)
 
-    def relations(self, span: Span, names: tuple[s.Word, ...], columns: Any, *_hints: s.Word) -> list[s.Declaration]:
-        return [s.Declaration(*self._head(span), s.Role.RELATION, name, columns) for name in names]
+    def relations(
+        self, span: Span, names: tuple[s.Word, ...], columns: Any, order: s.Word | None = None, *_hints: s.Word
+    ) -> list[s.Declaration]:
+        return [s.Declaration(*self._head(span), s.Role.RELATION, name, columns, follows=order) for name in names]
 
-    def computed(self, span: Span, names: Any, columns: Any, algorithm: s.Word, operands: Any) -> list[s.Declaration]:
+    def computed(
+        self, span: Span, names: Any, columns: Any, algorithm: s.Word, operands: Any, order: s.Word | None
+    ) -> list[s.Declaration]:
         return [
             replace(plain, role=s.Role.COMPUTED, algorithm=algorithm, operands=operands or ())
-            for plain in self.relations(span, names, columns)
+            for plain in self.relations(span, names, columns, order)
         ]
+
+    def algorithm(self, span: Span, name: s.Word, operands: Any, columns: Any, order: s.Word | None) -> s.Algorithm:
+        return s.Algorithm(*self._head(span), name, operands or (), columns, order)
+
+    def operand(self, _: Span, name: s.Word, columns: Any, default: s.Word | None) -> s.Operand:
+        return s.Operand(name, columns, default)
 
     def hook(self, span: Span, name: s.Word, columns: Any) -> s.Declaration:
         return s.Declaration(*self._head(span), s.Role.RELATION, name, columns, hook=True)
@@ -204,8 +214,8 @@ class Builder:
         declared = [] if columns is None else self.relations(span, (name,), columns)
         return [*declared, s.Deprecation(*self._head(span), name, advice)]
 
-    def builtin(self, span: Span, name: s.Word, columns: Any) -> s.Declaration:
-        return s.Declaration(*self._head(span), s.Role.BUILTIN, name, columns)
+    def builtin(self, span: Span, name: s.Word, columns: Any, order: s.Word | None) -> s.Declaration:
+        return s.Declaration(*self._head(span), s.Role.BUILTIN, name, columns, follows=order)
 
     def constructor(self, span: Span, name: s.Word, columns: Any, result: s.Word) -> s.Declaration:
         return s.Declaration(*self._head(span), s.Role.CONSTRUCTOR, name, _with_result(columns, result))

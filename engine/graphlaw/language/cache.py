@@ -15,7 +15,7 @@ from graphlaw.caches import cache_file
 from graphlaw.errors import GraphlawError
 from graphlaw.files import replacing
 from graphlaw.language.policy import Policy
-from graphlaw.language.shipped import GRAMMAR, policy_path
+from graphlaw.language.shipped import ALGORITHMS, GRAMMAR, policy_path
 from graphlaw.language.source import Source
 
 PolicyName = str | os.PathLike[str]
@@ -65,7 +65,7 @@ def _is_current(policy: Policy) -> bool:
 def _from_disk(roots: Sequence[Source], name: str) -> Policy:
     """The file starts with the version of the compiler that wrote it."""
     path = cache_file(f"{name}.pickle")
-    code = [GRAMMAR, *sorted(Path(__file__).parent.glob("*.py"))]
+    code = [GRAMMAR, ALGORITHMS, *sorted(Path(__file__).parent.glob("*.py"))]
     version = hashlib.sha256(b"".join(file.read_bytes() for file in code)).digest()
     with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), path.open("rb") as file:
         if file.read(len(version)) == version:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 
 from graphlaw.errors import did_you_mean
 from graphlaw.language import syntax as s
+from graphlaw.language.algorithms import link_algorithms
 from graphlaw.language.functions import CAST, FUNCTIONS, TEXT_TESTS
 from graphlaw.language.program import SEVERITIES, Column, Listing, Placeholder, Relation, Template
 from graphlaw.language.scope import Scope
@@ -51,6 +52,7 @@ def declare(statements: Sequence[s.Statement], diagnostics: Diagnostics) -> Scop
         elif isinstance(statement, s.TypeDeclaration) and statement.form is s.TypeForm.OPAQUE:
             for name in statement.parts:
                 _expect_columns(name, [statement.name.text, SYMBOL.base], scope, diagnostics)
+    link_algorithms(statements, scope, diagnostics)
     return scope
 
 

@@ -29,9 +29,9 @@ Change = Callable[[Kind, s.Word], str]
 
 LISTING = re.compile(r"(?<=\{)\s*(\w+)(?=\s*\()")
 TEXT_FIELDS = ("doc", "message", "remedy")
-RELATION_FIELDS = ("name", "names", "operands", "bytes", "when", "findings", "refusals")
+RELATION_FIELDS = ("name", "names", "operands", "follows", "bytes", "when", "findings", "refusals")
 OTHER_FIELDS = ("severity", "algorithm", "neighbour", "phase", "passes")
-NAME_NO_RELATION = (s.Column, s.Pass, s.Phase, s.OverridePass, s.Parameter, s.ParamStep)
+NAME_NO_RELATION = (s.Column, s.Pass, s.Phase, s.OverridePass, s.Parameter, s.ParamStep, s.Algorithm, s.Operand)
 
 
 def mentions(node: object, *kinds: Kind) -> list[s.Word]:

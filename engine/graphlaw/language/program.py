@@ -182,6 +182,10 @@ class Relation:
     """The options of its `.input`."""
     algorithm: str = ""
     operands: tuple[str, ...] = ()
+    defaults: tuple[str, ...] = ()
+    """The operands that were left out."""
+    follows: str = ""
+    """The order that the host works it out from."""
     severity: str = ""
     message: Template = ()
     remedy: Template = ()
@@ -196,6 +200,11 @@ class Relation:
     def host_name(self) -> str:
         """What Python knows an input, a built-in or an action by. A user's declaration may have taken that name."""
         return self.alias or self.name
+
+    @property
+    def host_reads(self) -> tuple[str, ...]:
+        """The relations that must be complete before the host is asked for this one."""
+        return *self.operands, *self.defaults, *filter(None, [self.follows])
 
     @property
     def is_offered(self) -> bool:

@@ -10,6 +10,7 @@ from graphlaw.errors import GraphlawError, did_you_mean
 
 RULES = Path(str(files("graphlaw.rules")))
 GRAMMAR = Path(str(files("graphlaw.grammar"))) / "rules.lark"
+ALGORITHMS = RULES / "algorithms.dl"
 DEPRECATED = RULES / "deprecated.dl"
 POLICIES = ("safe", "ge2020", "ge2026")
 DEFAULT_POLICY = POLICIES[0]

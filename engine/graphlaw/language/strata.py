@@ -14,12 +14,14 @@ Needs = Mapping[str, Sequence[str]]
 
 def stratify(relations: Mapping[str, p.Relation], rules: Iterable[p.Rule], diagnostics: Diagnostics) -> p.Program:
     by_head: dict[str, list[p.Rule]] = {name: [] for name in relations}
-    reads = {name: dict.fromkeys(relation.operands) for name, relation in relations.items()}
-    complete = [(name, operand, relation.span) for name, relation in relations.items() for operand in relation.operands]
+    reads = {name: dict.fromkeys(relation.host_reads) for name, relation in relations.items()}
+    complete = [(name, read, relation.span) for name, relation in relations.items() for read in relation.host_reads]
     for rule in rules:
         by_head[rule.head.relation].append(rule)
         for literal, nested in p.walk(rule.body):
-            if isinstance(literal, p.Atom):
+            if isinstance(literal, p.Builtin) and relations[literal.relation].follows:
+                reads[rule.head.relation][literal.relation] = None
+            elif isinstance(literal, p.Atom):
                 reads[rule.head.relation][literal.relation] = None
                 if nested:
                     complete.append((rule.head.relation, literal.relation, literal.span))
@@ -29,8 +31,21 @@ def stratify(relations: Mapping[str, p.Relation], rules: Iterable[p.Rule], diagn
     for reader, read, span in complete:
         if strata[reader] is strata[read] and strata[read][0] not in reported:
             reported.add(strata[read][0])
-            _report_cycle([relations[name] for name in (reader, *_path(read, reader, needs))], span, diagnostics)
+            cycle = [relations[name] for name in (reader, *_path(read, reader, needs))]
+            if read == relations[reader].follows:
+                _report_order(cycle[1:], by_head, diagnostics)
+            else:
+                _report_cycle(cycle, span, diagnostics)
     return p.Program(relations, {name: tuple(found) for name, found in by_head.items()}, needs, strata)
+
+
+def _report_order(path: list[p.Relation], rules: Mapping[str, list[p.Rule]], diagnostics: Diagnostics) -> None:
+    """`path` leads from an order to what follows it. Blames the order's rule that takes the first step."""
+    literals = (literal for rule in rules[path[0].name] for literal, _ in p.walk(rule.body))
+    uses = (each.span for each in literals if isinstance(each, p.Atom | p.Builtin) and each.relation == path[1].name)
+    steps = " -> ".join(each.doc if each.role is Role.INTERNAL else each.name for each in path)
+    message = f"the order '{path[0].name}' cannot depend on '{path[-1].name}', which follows it: {steps}"
+    diagnostics.error(next(uses, path[0].span) if len(path) > 1 else path[0].span, message)
 
 
 def _report_cycle(cycle: list[p.Relation], span: Span, diagnostics: Diagnostics) -> None:

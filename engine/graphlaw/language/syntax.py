@@ -163,6 +163,22 @@ class Declaration(Statement):
     remedy: Constant | None = None
     bytes: Word | None = None
     hook: bool = False
+    follows: Word | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Operand:
+    name: Word
+    columns: tuple[Column, ...]
+    default: Word | None
+
+
+@dataclass(frozen=True, slots=True)
+class Algorithm(Statement):
+    name: Word
+    inputs: tuple[Operand, ...]
+    columns: tuple[Column, ...]
+    follows: Word | None
 
 
 @dataclass(frozen=True, slots=True)

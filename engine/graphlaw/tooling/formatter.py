@@ -137,7 +137,7 @@ class Layout:
         self._comments_before(token.start_pos)
         self._break_before(token.start_pos, self._indent(token, parent))
         piece = Piece(str(token), self._gap, self._stop, was_padded=token.start_pos - self._end > 1)
-        if _hugs_left(token, parent):
+        if _hugs_left(token, parent) and not self._text.endswith("->", 0, self._end):
             piece.gap = 0
         elif parent == "row" and token in ("if", "otherwise"):
             piece.gap = WIDE_GAP

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 
+from graphlaw.language import algorithms
 from graphlaw.language import syntax as s
 from graphlaw.language.imports import statements
 from graphlaw.language.shipped import RULES
 from graphlaw.language.source import Source
 from graphlaw.tooling.rule_files import parse_whole, rule_files
 
-Declared = s.Declaration | s.TypeDeclaration
+Declared = s.Declaration | s.TypeDeclaration | s.Algorithm
 
 INTRODUCTION = (
     "What each rule file declares. `graphlaw reference` writes this page from the `///` comments of the rules. "
@@ -39,6 +40,8 @@ def declarations(file: s.File) -> list[Declared]:
 
 def signature(declared: Declared) -> str:
     """The declaration on one line, without its texts or cells."""
+    if isinstance(declared, s.Algorithm):
+        return algorithms.signature(declared)
     if isinstance(declared, s.TypeDeclaration):
         directive, sign = TYPE_FORMS[declared.form]
         parts = " | ".join(part.text for part in declared.parts)
@@ -48,6 +51,7 @@ def signature(declared: Declared) -> str:
         columns, ending = columns[:-1], f" -> {columns[-1].type.text}"
     elif declared.algorithm:
         ending = f" = {declared.algorithm.text}({', '.join(operand.text for operand in declared.operands)})"
+    ending += f" follows {declared.follows.text}" if declared.follows else ""
     names = " ".join(word.text for word in (declared.severity, declared.name) if word)
     listed = ", ".join(f"{column.name.text}: {column.type.text}" for column in columns)
     return f"{DIRECTIVES.get(declared.role, '.decl')} {names}({listed}){ending}"

@@ -86,7 +86,8 @@ def _needed(program: Program, outputs: Iterable[str]) -> set[str]:
     needed = set(outputs)
     queue = list(needed)
     while queue:
-        new = set(program.needs[queue.pop()]) - needed
+        # Without a graph, an input that follows an order is read from its file like any other.
+        new = set(program.needs[name := queue.pop()]) - {program.relations[name].follows} - needed
         needed |= new
         queue += new
     return needed

@@ -54,7 +54,7 @@ def relations_read(statement: s.Statement) -> set[str]:
             return _called((statement.domain, statement.rows)) - {statement.head.name.text}
         case s.Declaration():
             texts = (str(text.value) for text in (statement.message, statement.remedy) if text)
-            named = (word.text for word in (*statement.operands, statement.bytes) if word)
+            named = (word.text for word in (*statement.operands, statement.follows, statement.bytes) if word)
             return {*named, *LISTING.findall(" ".join(texts))}
         case s.InputOutput():
             return set() if statement.direction == "input" else {name.text for name in statement.names}

@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from graphlaw.analysis.order.dag import spans
+from graphlaw.algorithms.columns import spans
 from graphlaw.datalog.keys import narrow
 from graphlaw.datalog.symbols import Column, Symbols
 from graphlaw.graph.schema import OpDef

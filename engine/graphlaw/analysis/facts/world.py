@@ -1,25 +1,28 @@
-"""A graph as the logic database sees it: the facts of facts.dl, `precedes`, and the algorithms."""
+"""A graph as the logic database sees it: the facts of facts.dl, the orders, and the algorithms."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from operator import is_
 
 import numpy as np
 
-from graphlaw.analysis.algorithms.registry import compute
+from graphlaw.analysis.algorithms import ALGORITHMS, Call, ranks
+from graphlaw.analysis.facts import sorting
 from graphlaw.analysis.facts.model_facts import MODEL_RELATIONS, model_facts
 from graphlaw.analysis.facts.op_facts import OP_RELATIONS
 from graphlaw.analysis.facts.templates import Templates
-from graphlaw.analysis.order import sorting
-from graphlaw.analysis.order.precedence import Order
+from graphlaw.analysis.order import NodeOrder
 from graphlaw.datalog.keys import narrow
 from graphlaw.datalog.symbols import Column, Symbols
+from graphlaw.datalog.world import Followed, Relations
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.graph.attributes import CONSUMER_ORDER
-from graphlaw.graph.model import Graph, Mask
+from graphlaw.graph.model import Graph
+from graphlaw.language.program import Relation
+from graphlaw.language.types import Type
 
 _UNREAD = -1
 
@@ -38,8 +41,9 @@ class GraphWorld:
             self._take_over(previous)
 
     @cached_property
-    def order(self) -> Order:
-        return Order(self.graph)
+    def _edge_order(self) -> NodeOrder:
+        """For a program that declares `precedes` or `rank` itself, or names an algorithm, without facts.dl."""
+        return NodeOrder.of_edges(self.graph)
 
     @cached_property
     def links(self) -> sorting.Links:
@@ -50,21 +54,38 @@ class GraphWorld:
         name = self.graph.names[node]
         return self._qualified(node) if name in self._repeated_names else name
 
-    def facts(self, relation: str, keys: Collection[str] | None = None) -> Sequence[Column] | None:
+    def facts(
+        self, relation: str, keys: Collection[str] | None = None, order: Followed = None
+    ) -> Sequence[Column] | None:
+        if relation == "rank":
+            return ranks(self._followed(order))
         if relation in OP_RELATIONS:
             return self._op_facts(relation, keys)
         if relation in MODEL_RELATIONS:
             return model_facts(self.graph, self.symbols, relation, keys)
         return _GRAPH_RELATIONS[relation](self) if relation in _GRAPH_RELATIONS else None
 
-    def test(self, builtin: str, arguments: Sequence[Column]) -> Mask:
-        if builtin != "precedes" or len(arguments) != 2:
-            hint = did_you_mean(builtin, ["precedes"])
-            raise GraphlawError(f"there is no built-in '{builtin}' with {len(arguments)} columns{hint}")
-        return self.order.precedes(*arguments)
+    def order(self, name: str, steps: Sequence[Column], relations: Relations) -> NodeOrder:
+        written = partial(_written, self.graph, self.symbols, relations, relations[name].columns[0].type)
+        return NodeOrder(self.graph, steps, name, lambda code: str(written(code)))
 
-    def compute(self, algorithm: str, inputs: Sequence[Sequence[Column]]) -> Sequence[Column]:
-        return compute(self, algorithm, inputs)
+    def builtin(self, relation: Relation) -> NodeOrder:
+        if relation.name != "precedes" or len(relation.columns) != 2:
+            hint = did_you_mean(relation.name, ["precedes"]) or "; to test an order, name it after 'follows'"
+            raise GraphlawError(f"there is no built-in '{relation.name}' with {len(relation.columns)} columns{hint}")
+        return self._edge_order
+
+    def compute(
+        self, relation: Relation, inputs: Sequence[Sequence[Column]], order: Followed, relations: Relations
+    ) -> Sequence[Column]:
+        written = partial(_written, self.graph, self.symbols, relations, relation.columns[0].type)
+        call = Call(relation.name, self.graph, partial(self._followed, order), lambda: self.links, written)
+        return ALGORITHMS[relation.algorithm](call, *inputs)
+
+    def _followed(self, order: Followed) -> NodeOrder:
+        found = order() if order else self._edge_order
+        assert isinstance(found, NodeOrder)
+        return found
 
     def _take_over(self, previous: GraphWorld) -> None:
         old = previous.graph.ops.held
@@ -111,14 +132,28 @@ class GraphWorld:
         return {name for name, count in uses.items() if count > 1}
 
 
+def _written(graph: Graph, symbols: Symbols, relations: Relations, type_: Type, code: int) -> int | str:
+    """What a value is sorted by, which unlike its code does not depend on the order of a file."""
+    if type_.is_opaque and code < 0:
+        name, arguments = symbols.constructed[~code]
+        pairs = zip(relations[name].columns, arguments, strict=False)
+        return f"{name}({', '.join(str(_written(graph, symbols, relations, c.type, each)) for c, each in pairs)})"
+    if type_.base == "Node":
+        inner = graph.graph_of[code]
+        return f"{graph.graph_names[inner]}::{graph.names[code]}" if inner else graph.names[code]
+    if type_.base == "Graph":
+        return graph.graph_names[code]
+    return symbols.texts[code] if type_.base == "symbol" else code
+
+
 def _with_places(values: Column) -> list[Column]:
     return [values, np.arange(len(values), dtype=np.int32)]
 
 
 def _named_results(graph: Graph) -> list[Column]:
     outs: dict[tuple[int, str], set[int]] = {}
-    for number, shell in enumerate(graph.shell.graph):
-        for name, _, out in (entry.rpartition(":") for entry in shell.output):
+    for number in range(graph.graph_count):
+        for name, _, out in (entry.rpartition(":") for entry in graph.results(number)):
             if out.isdecimal() and len(out) < 10:
                 outs.setdefault((number, name), set()).add(int(out))
     nodes = graph.nodes if outs else graph.nodes[:0]
@@ -146,5 +181,4 @@ _GRAPH_RELATIONS: Mapping[str, Callable[[GraphWorld], Sequence[Column]]] = {
     "control": lambda world: world.graph.controls,
     "consumer_order": lambda world: world.links.consumer_order(),
     "loops_back": lambda world: [world.graph.nodes[world.graph.loops_back[world.graph.nodes]]],
-    "rank": lambda world: _with_places(sorting.ranked(world.order)),
 }

@@ -5,16 +5,11 @@ import random
 import numpy as np
 import pytest
 
-from graphlaw.analysis.algorithms.ancestors import MOST_ANCESTORS, ancestors
-from graphlaw.analysis.algorithms.stragglers import one_unordered, straggler
-from graphlaw.analysis.order.precedence import Order
-from graphlaw.analysis.order.sorting import ranked
+from graphlaw.algorithms.ancestors import MOST_ANCESTORS
+from graphlaw.analysis.order import NodeOrder
 from graphlaw.formats import loads
+from support.algorithms import computed
 from support.random_graphs import random_graph
-
-
-def columns(rows, width):
-    return list(np.array(sorted(rows), np.int32).reshape(-1, width).T)
 
 
 def rows_of(result):
@@ -25,8 +20,8 @@ class Setting:
     def __init__(self, seed):
         rng = random.Random(seed)
         self.graph = loads(random_graph(seed, races=0.3, size=25))
-        self.order = Order(self.graph)
-        self.rank = {node: i for i, node in enumerate(ranked(self.order).tolist())}
+        self.order = NodeOrder.of_edges(self.graph)
+        self.rank = {node: i for i, node in enumerate(self.order.ranked.tolist())}
         self.members, self.queries = (
             {(key, node) for key, share in enumerate((0.05, 0.3, 1)) for node in self.rank if rng.random() < share}
             for _ in range(2)
@@ -58,7 +53,17 @@ class Setting:
 def test_the_straggler_is_the_last_member_that_need_not_have_run(seed):
     setting = Setting(seed)
     expected = {(key, node, late[-1]) for key, node in setting.queries if (late := setting.not_before(key, node))}
-    assert rows_of(straggler(setting.order, columns(setting.members, 2), columns(setting.queries, 2))) == expected
+    assert set(computed("straggler", setting.graph, setting.members, setting.queries)) == expected
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_straggler_lies_on_no_opposite_side(seed):
+    setting = Setting(seed)
+    late = {
+        query: [m for m in setting.not_before(*query) if not setting.opposed(m, query[1])] for query in setting.queries
+    }
+    expected = {(*query, members[-1]) for query, members in late.items() if members}
+    assert set(computed("straggler", setting.graph, setting.members, setting.queries, setting.sides)) == expected
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -70,8 +75,7 @@ def test_one_unordered_member_is_the_nearest_that_can_overlap(seed):
         free = [m for m in free if not setting.opposed(m, node)]
         later = [m for m in free if setting.rank[m] > setting.rank[node]]
         expected |= {(key, node, member) for member in later[:1] or free[-1:]}
-    inputs = columns(setting.members, 2), columns(setting.queries, 2), columns(setting.sides, 3)
-    assert rows_of(one_unordered(setting.order, *inputs)) == expected
+    assert set(computed("one_unordered", setting.graph, setting.members, setting.queries, setting.sides)) == expected
 
 
 def closure(edges):
@@ -91,20 +95,20 @@ def random_edges(seed, size):
 def test_few_ancestors_are_exact():
     edges = random_edges(0, MOST_ANCESTORS)
     expected = {(vertex, ancestor) for vertex, above in closure(edges).items() for ancestor in above}
-    assert rows_of(ancestors(None, columns(edges, 2))) == expected
+    assert set(computed("coarse_ancestors", None, edges)) == expected
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_vertices_with_a_common_ancestor_keep_one_when_classes_are_merged(seed):
     edges = random_edges(seed, 150) | {(i, i + 2) for i in range(0, 80, 2)}
     exact, found = closure(edges), {}
-    for vertex, ancestor in rows_of(ancestors(None, columns(edges, 2))):
+    for vertex, ancestor in set(computed("coarse_ancestors", None, edges)):
         found.setdefault(vertex, set()).add(ancestor)
     assert max(map(len, found.values())) <= MOST_ANCESTORS < max(map(len, exact.values()))
     assert all(found[a] & found[b] for a in exact for b in exact if exact[a] & exact[b])
 
 
 def test_a_cycle_of_ancestors_is_one_class():
-    found = rows_of(ancestors(None, columns({(0, 1), (1, 2), (2, 1), (2, 3)}, 2)))
+    found = computed("ancestors", None, {(0, 1), (1, 2), (2, 1), (2, 3)})
     assert {vertex for vertex, _ in found} == {0, 1, 2, 3}
     assert len({ancestor for _, ancestor in found}) == 1

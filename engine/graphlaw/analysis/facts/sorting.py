@@ -1,18 +1,15 @@
-"""The total orders on a graph's nodes and edges: the file's, one by name, and GE's own."""
+"""The total orders on a graph's nodes and edges: the file's, and GE's own."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from heapq import heappop, heappush
 from itertools import chain
 
 import numpy as np
 
-from graphlaw.analysis.order.dag import places, walk
-from graphlaw.analysis.order.precedence import Order
-from graphlaw.datalog.keys import starts_of_runs
-from graphlaw.datalog.symbols import Column
+from graphlaw.algorithms.columns import Column, starts_of_runs
+from graphlaw.algorithms.topological import breadth_first, walk
 from graphlaw.graph.attributes import CONSUMER_ORDER
-from graphlaw.graph.cycles import adjacency, dependencies
+from graphlaw.graph.cycles import dependencies
 from graphlaw.graph.model import Graph, Mask, members
 
 _CONTROL = -1
@@ -35,41 +32,6 @@ def listed(graph: Graph) -> Column:
         if node in inside:
             stack += inside[node][::-1]
     return np.array(nodes, np.int32)
-
-
-def ranked(order: Order) -> Column:
-    """The nodes in the topological order that always goes on with the least name, then the least graph name."""
-    memo = order.graph.memo
-    if ranked not in memo:
-        memo[ranked] = _by_least_name(order)
-    nodes: Column = memo[ranked]
-    return nodes
-
-
-def _by_least_name(order: Order) -> Column:
-    graph, dag = order.graph, order.dag
-    graph_names = graph.graph_names
-    graph_place = places(np.array(sorted(range(len(graph_names)), key=graph_names.__getitem__)))
-    by_graph = np.argsort(graph_place[graph.graph_of[order.node_at]]).tolist()
-    names = [graph.names[node] for node in order.node_at.tolist()]
-    by_name = np.array(sorted(by_graph, key=names.__getitem__), np.int32)
-    place = places(by_name)
-    vertices = by_name[list(_least_first(dag.size, place[dag.src], place[dag.dst]))]
-    stands_for_node = np.zeros(dag.size, np.bool_)
-    stands_for_node[order.start[graph.nodes]] = True
-    return order.node_at[vertices[stands_for_node[vertices]]]
-
-
-def _least_first(size: int, src: Column, dst: Column) -> Iterator[int]:
-    starts, targets = adjacency(src, dst, size)
-    waiting: list[int] = np.bincount(dst, minlength=size).tolist()
-    ready = [vertex for vertex, count in enumerate(waiting) if not count]
-    while ready:
-        yield (vertex := heappop(ready))
-        for target in targets[starts[vertex] : starts[vertex + 1]]:
-            waiting[target] -= 1
-            if not waiting[target]:
-                heappush(ready, target)
 
 
 class Links:
@@ -106,19 +68,7 @@ class Links:
     def breadth_first(self, first: Sequence[Column]) -> list[Column]:
         """Rows (n, i) of GE's sort for training: consumers queue up by name, and a source waits for an empty queue."""
         src, dst, sources = self._forward(first)
-        size = len(self._graph.ops)
-        starts, targets = adjacency(src, dst, size)
-        waiting: list[int] = np.bincount(dst, minlength=size).tolist()
-        nodes = []
-        for source in sources.tolist():
-            queue = deque([source])
-            while queue:
-                nodes.append(node := queue.popleft())
-                consumers = targets[starts[node] : starts[node + 1]]
-                for consumer in consumers:
-                    waiting[consumer] -= 1
-                queue += sorted({c for c in consumers if not waiting[c]}, key=self._graph.names.__getitem__)
-        return self._numbered(np.array(nodes, np.int32))
+        return self._numbered(breadth_first(len(self._graph.ops), src, dst, sources, self._graph.names.__getitem__))
 
     def _forward(self, first: Sequence[Column]) -> tuple[Column, Column, Column]:
         """The edges that order nodes, and the sources: graph by graph, those in `first` ahead, then in file order."""

@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphlaw.analysis.order.dag import Dag, spans
-from graphlaw.analysis.order.precedence import Order
-from graphlaw.analysis.order.reach import SWEEP_BITS
-from graphlaw.datalog.keys import starts_of_runs
-from graphlaw.datalog.symbols import Column
-from graphlaw.graph.model import Mask
+from graphlaw.algorithms.columns import Column, Mask, spans, starts_of_runs
+from graphlaw.algorithms.dag import Dag
+from graphlaw.algorithms.order import Order
+from graphlaw.algorithms.reach import SWEEP_BITS
 
 # Bisecting costs each query a step for every chain of its key, so a key with more chains than this is swept.
 _MOST_CHAINS = 32
@@ -48,7 +46,7 @@ class _Keyed(NamedTuple):
 
 def nearest_before(order: Order, members: Sequence[Column], queries: Sequence[Column]) -> list[Column]:
     line = _Timeline(order.dag, order.start, order.finish, order.precedes)
-    return _nearest(line, _sorted(order, line, *members), _sorted(order, line, *queries))
+    return _nearest(line, _sorted(line, *members), _sorted(line, *queries))
 
 
 def nearest_after(order: Order, members: Sequence[Column], queries: Sequence[Column]) -> list[Column]:
@@ -56,12 +54,11 @@ def nearest_after(order: Order, members: Sequence[Column], queries: Sequence[Col
     line = _Timeline(
         dag.mirror, dag.mirrored(order.finish), dag.mirrored(order.start), lambda a, b: order.precedes(b, a)
     )
-    return _nearest(line, _sorted(order, line, *members), _sorted(order, line, *queries))
+    return _nearest(line, _sorted(line, *members), _sorted(line, *queries))
 
 
-def _sorted(order: Order, line: _Timeline, keys: Column, nodes: Column) -> _Keyed:
-    rows = _Keyed(keys, nodes).at(order.covers(nodes))
-    return rows.at(np.lexsort((line.start[rows.nodes], rows.keys)))
+def _sorted(line: _Timeline, keys: Column, nodes: Column) -> _Keyed:
+    return _Keyed(keys, nodes).at(np.lexsort((line.start[nodes], keys)))
 
 
 def _nearest(line: _Timeline, members: _Keyed, queries: _Keyed) -> list[Column]:
@@ -137,34 +134,30 @@ class _Sweep:
             self.key_bits[key] |= 1 << number
             self.own_bits[self.finish[node]] |= 1 << number
         self.members_at = self._by_start(all_members)
-        self.seen: dict[int, int] = {}
-        self.hidden: dict[int, int] = {}
 
     def answer(self, queries: _Keyed) -> Iterator[tuple[int, int, int]]:
         queries_at = self._by_start(queries)
-        for vertex in range(min(self.own_bits), max(queries_at, default=-1) + 1):
-            if vertex in self.seen or vertex in self.own_bits:
-                seen = self.seen.pop(vertex, 0)
+        seen: dict[int, int] = {}
+        hidden: dict[int, int] = {}
+        passed, last = min(self.own_bits), max(queries_at, default=-1)
+        stops = {*queries_at, *self.members_at, *self.own_bits}
+        for vertex in sorted(each for each in stops if passed <= each <= last):
+            self.dag.carry(seen, passed, vertex)
+            self.dag.carry(hidden, passed, vertex)
+            passed = vertex
+            if arrived := seen.get(vertex, 0):
                 for key, node in queries_at.get(vertex, ()):
-                    for number in _set_bits(seen & self.key_bits[key] & ~self.hidden.get(vertex, 0)):
+                    for number in _set_bits(arrived & self.key_bits[key] & ~hidden.get(vertex, 0)):
                         yield key, node, self.members[number]
-                self._pass(vertex, seen)
+                for key, node in self.members_at.get(vertex, ()):
+                    _include(hidden, self.finish[node], arrived & self.key_bits[key])
+            _include(seen, vertex, self.own_bits.get(vertex, 0))
 
     def _by_start(self, keyed: _Keyed) -> dict[int, list[tuple[int, int]]]:
         rows = defaultdict(list)
         for key, node in keyed.rows():
             rows[self.start[node]].append((key, node))
         return rows
-
-    def _pass(self, vertex: int, seen: int) -> None:
-        for key, node in self.members_at.get(vertex, ()):
-            _include(self.hidden, self.finish[node], seen & self.key_bits[key])
-        if vertex in self.own_bits:
-            seen |= self.own_bits[vertex]
-        hidden = self.hidden.pop(vertex, 0)
-        for successor in self.dag.successors(vertex):
-            _include(self.seen, successor, seen)
-            _include(self.hidden, successor, hidden)
 
 
 def _include(sets: dict[int, int], vertex: int, bits: int) -> None:

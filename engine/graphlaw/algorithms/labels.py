@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from graphlaw.analysis.order.dag import Dag, places, walk
-from graphlaw.datalog.symbols import Column
-from graphlaw.graph.model import Mask
+from graphlaw.algorithms.columns import Column, Mask, places
+from graphlaw.algorithms.dag import Dag
+from graphlaw.algorithms.topological import walk
 
 
 class Labels:

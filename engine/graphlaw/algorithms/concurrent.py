@@ -4,12 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphlaw.analysis.algorithms.nearest import nearest_before
-from graphlaw.analysis.order.dag import spans
-from graphlaw.analysis.order.precedence import Order
-from graphlaw.datalog.keys import starts_of_runs
-from graphlaw.datalog.symbols import Column
-from graphlaw.graph.model import Mask
+from graphlaw.algorithms.columns import Column, Mask, spans, starts_of_runs
+from graphlaw.algorithms.nearest import nearest_before
+from graphlaw.algorithms.order import Order
 
 
 def concurrent(order: Order, members: Sequence[Column], queries: Sequence[Column]) -> list[Column]:
@@ -21,7 +18,7 @@ def concurrent(order: Order, members: Sequence[Column], queries: Sequence[Column
     blocks = _Blocks(order, *members)
     keys, nodes = queries
     low = blocks.keys.searchsorted(keys)
-    query = np.flatnonzero((low < blocks.keys.searchsorted(keys, "right")) & order.covers(nodes))
+    query = np.flatnonzero(low < blocks.keys.searchsorted(keys, "right"))
     block = low[query]
     found_queries, found_members = [query[:0]], [blocks.nodes[:0]]
     while len(query):
@@ -43,7 +40,6 @@ class _Blocks:
 
     def __init__(self, order: Order, keys: Column, nodes: Column) -> None:
         self._order = order
-        keys, nodes = keys[order.covers(nodes)], nodes[order.covers(nodes)]
         rows = np.lexsort((order.start[nodes], keys))
         self.keys, self.nodes = keys[rows], nodes[rows]
         self.low = self.keys.searchsorted(self.keys)

@@ -4,11 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from graphlaw.analysis.order.dag import Dag
-from graphlaw.analysis.order.labels import Labels
-from graphlaw.datalog.keys import starts_of_runs
-from graphlaw.datalog.symbols import Column
-from graphlaw.graph.model import Mask
+from graphlaw.algorithms.columns import Column, Mask, starts_of_runs
+from graphlaw.algorithms.dag import Dag
+from graphlaw.algorithms.labels import Labels
 
 SWEEP_BITS = 4096
 """How many vertices one sweep follows at once, each as a bit of a Python integer."""
@@ -118,10 +116,7 @@ def _sweep(dag: Dag, a: list[int], b: list[int]) -> list[bool]:
     reached: list[bool] = []
     passed = min(a)
     for source, target in zip(a, b, strict=True):
-        for vertex in range(passed, target):
-            if bits := arriving.pop(vertex, 0):
-                for successor in dag.successors(vertex):
-                    arriving[successor] = arriving[successor] | bits if successor in arriving else bits
+        dag.carry(arriving, passed, target)
         passed = target
         reached.append(bool(arriving.get(target, 0) & bit_of[source]))
     return reached

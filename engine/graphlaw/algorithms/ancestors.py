@@ -7,13 +7,13 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from graphlaw.analysis.order.precedence import Order
-from graphlaw.datalog.symbols import Column
+from graphlaw.algorithms.columns import Column
+from graphlaw.algorithms.components import Classes
 
 MOST_ANCESTORS = 32
 
 
-def ancestors(_: Order, edges: Sequence[Column]) -> list[Column]:
+def coarse_ancestors(edges: Sequence[Column]) -> list[Column]:
     """Rows (vertex, ancestor) for the edges (parent, child), where a vertex is among its own ancestors.
 
     A vertex with more than MOST_ANCESTORS, or with a cycle among them, forms one class with them all. One member
@@ -28,7 +28,7 @@ def ancestors(_: Order, edges: Sequence[Column]) -> list[Column]:
         if None not in above and len(each := {vertex}.union(*filter(None, above))) <= MOST_ANCESTORS:
             found[vertex] = each
     crowded = [vertex for vertex in parents if vertex not in found]
-    classes = _Classes()
+    classes = Classes()
     for vertex in crowded:
         for parent in parents[vertex]:
             for ancestor in found.get(parent, {parent}):
@@ -46,20 +46,3 @@ def _before_cycles(parents: Mapping[int, list[int]]) -> Iterator[int]:
     while ready := sorter.get_ready():
         yield from ready
         sorter.done(*ready)
-
-
-class _Classes:
-    """Disjoint sets, with path halving."""
-
-    def __init__(self) -> None:
-        self._above: dict[int, int] = {}
-
-    def leader(self, vertex: int) -> int:
-        while vertex in self._above:
-            parent = self._above[vertex]
-            self._above[vertex] = vertex = self._above.get(parent, parent)
-        return vertex
-
-    def join(self, a: int, b: int) -> None:
-        if (a := self.leader(a)) != (b := self.leader(b)):
-            self._above[a] = b

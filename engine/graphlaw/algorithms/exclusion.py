@@ -1,0 +1,78 @@
+"""Two ways to say that nodes cannot run at the same time, though no order joins them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from graphlaw.algorithms.columns import Column, Mask
+
+
+class NoTree(Exception):
+    """That node lies directly in two places, or in something that lies inside itself."""
+
+    def __init__(self, node: int) -> None:
+        self.node = node
+
+
+class Nesting:
+    """Made from distinct rows (node, owner, part): that node lies directly in that part of that owner."""
+
+    def __init__(self, size: int, nodes: Column, owners: Column, parts: Column) -> None:
+        self._owner = np.full(size, -1, np.int32)
+        self._part = np.zeros(size, np.int64)
+        self._owner[nodes], self._part[nodes] = owners, parts
+        if (twice := (self._owner[nodes] != owners) | (self._part[nodes] != parts)).any():
+            raise NoTree(int(nodes[twice].min()))
+        # Each round doubles how far `above` looks.
+        self._depth = (self._owner >= 0).astype(np.int64)
+        above = self._owner.copy()
+        for _ in range(size.bit_length()):
+            if len(nodes):
+                self._depth[nodes] += self._depth[above[nodes]]
+                above[nodes] = above[above[nodes]]
+                nodes = nodes[above[nodes] >= 0]
+        if len(nodes):
+            raise NoTree(int(above[nodes].min()))
+
+    def joins(self, a: Column, b: Column) -> Mask:
+        """Whether a and b are, or lie inside, one node of the innermost part that holds them both."""
+        a, b = a.copy(), b.copy()
+        pending = np.flatnonzero(self._differ(a, b))
+        while len(pending):
+            depth_a, depth_b = self._depth[a[pending]], self._depth[b[pending]]
+            for nodes, lifted in ((a, pending[depth_a >= depth_b]), (b, pending[depth_b >= depth_a])):
+                nodes[lifted] = self._owner[nodes[lifted]]
+            pending = pending[self._differ(a[pending], b[pending])]
+        same: Mask = a == b
+        return same
+
+    def _differ(self, a: Column, b: Column) -> Mask:
+        differ: Mask = (self._owner[a] != self._owner[b]) | (self._part[a] != self._part[b])
+        return differ
+
+
+class Choices:
+    """Made from rows (node, choice, side)."""
+
+    def __init__(self, sides: Sequence[Column]) -> None:
+        self._columns = sides
+
+    @cached_property
+    def _sides(self) -> dict[int, dict[int, set[int]]]:
+        sides: defaultdict[int, defaultdict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
+        for node, choice, side in zip(*(column.tolist() for column in self._columns), strict=True):
+            sides[node][choice].add(side)
+        return {node: dict(choices) for node, choices in sides.items()}
+
+    def separate(self, a: Column, b: Column) -> Mask:
+        """Whether one choice has a and b on different sides. A node on two sides of it is taken to be on neither."""
+        apart: Mask = np.isin(a, self._columns[0]) & np.isin(b, self._columns[0])
+        pairs = zip(a[apart].tolist(), b[apart].tolist(), strict=True)
+        apart[apart] = [self._opposed(self._sides[one], self._sides[other]) for one, other in pairs]
+        return apart
+
+    @staticmethod
+    def _opposed(one: dict[int, set[int]], other: dict[int, set[int]]) -> bool:
+        return any(one[choice].isdisjoint(other[choice]) for choice in one.keys() & other.keys())

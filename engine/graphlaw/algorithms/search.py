@@ -1,0 +1,52 @@
+"""Breadth-first search."""
+
+from collections.abc import Iterable, Iterator
+
+from graphlaw.algorithms.columns import Column, adjacency
+
+
+class Search:
+    """Remembers the vertices that it has found, and finds none of them again until it is told to forget."""
+
+    def __init__(self, size: int, src: Column, dst: Column) -> None:
+        self.edges = adjacency(size, src, dst)
+        self._came_from: list[int | None] = [None] * size
+        self._found: list[int] = []
+
+    def beyond(self, seeds: Iterable[int]) -> Iterator[int]:
+        """The new vertices that one or more edges lead to, nearest first."""
+        starts, targets = self.edges
+        came_from, found, front = self._came_from, self._found, list(seeds)
+        for vertex in front:
+            for target in targets[starts[vertex] : starts[vertex + 1]]:
+                if came_from[target] is None:
+                    came_from[target] = vertex
+                    found.append(target)
+                    front.append(target)
+                    yield target
+
+    def closure(self, seeds: Iterable[int]) -> list[int]:
+        """The seeds and all that they lead to, each once, whatever was found before."""
+        self.forget()
+        first = list(dict.fromkeys(seeds))
+        for seed in first:
+            self._came_from[seed] = seed
+        self._found += first
+        return [*first, *self.beyond(first)]
+
+    def path(self, source: int, target: int) -> list[int]:
+        """A shortest one of at least one edge, or none."""
+        self.forget()
+        if target not in self.beyond([source]):
+            return []
+        path = [target]
+        while (earlier := self._came_from[path[-1]]) is not None and earlier != source:
+            path.append(earlier)
+        return [source, *reversed(path)]
+
+    def forget(self) -> None:
+        """Takes as long as the finding took, not as long as the graph is large."""
+        came_from = self._came_from
+        for vertex in self._found:
+            came_from[vertex] = None
+        self._found.clear()

@@ -1,0 +1,126 @@
+"""What runs for each algorithm that rules/algorithms.dl declares: turns values into dense numbers, and back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphlaw.algorithms import flood, unordered
+from graphlaw.algorithms.ancestors import coarse_ancestors
+from graphlaw.algorithms.columns import Column, Mask, places
+from graphlaw.algorithms.components import components
+from graphlaw.algorithms.concurrent import concurrent
+from graphlaw.algorithms.cycles import acyclic_subset, on_cycles
+from graphlaw.algorithms.exclusion import Choices, Nesting, NoTree
+from graphlaw.algorithms.nearest import nearest_after, nearest_before
+from graphlaw.analysis.facts.sorting import Links
+from graphlaw.analysis.order import NodeOrder, nesting
+from graphlaw.errors import GraphlawError
+from graphlaw.graph.model import Graph
+
+Rows = Sequence[Column]
+Function = Callable[..., Rows]
+
+
+class Call(NamedTuple):
+    """What an algorithm may ask for, besides its operands."""
+
+    name: str
+    """Of the relation that it computes."""
+    graph: Graph
+    order: Callable[[], NodeOrder]
+    links: Callable[[], Links]
+    written: Callable[[int], Any]
+    """A value of the result's first column, as a number or a text that does not depend on its code."""
+
+
+def ranks(order: NodeOrder) -> Rows:
+    return [order.codes(order.ranked), np.arange(len(order.ranked), dtype=np.int32)]
+
+
+def _among_members(function: Function, call: Call, members: Rows, queries: Rows, *rest: object) -> Rows:
+    order = call.order()
+    keys, nodes, found = function(order.dense, order.numbered(members, 1), order.numbered(queries, 1), *rest)
+    return [keys, order.codes(nodes), order.codes(found)]
+
+
+def _among_rivals(
+    function: Function, call: Call, members: Rows, queries: Rows, sides: Rows = (), inside: Rows = ()
+) -> Rows:
+    """An operand is missing only in a program that does not import the relation that is its default."""
+    if not len(queries[0]):
+        return [*queries, queries[1]]
+    order = call.order()
+    choices = Choices(order.numbered(sides or [queries[1][:0]] * 3, 0))
+    try:
+        tree = Nesting(order.size, *order.numbered(inside or nesting(call.graph), 0, 1))
+    except NoTree as fault:
+        node = order.spell(int(order.codes(np.array([fault.node]))[0]))
+        raise GraphlawError(f"for '{call.name}', {node!r} lies directly in two places, or inside itself") from None
+
+    def apart(a: Column, b: Column) -> Mask:
+        return tree.joins(a, b) | choices.separate(a, b)
+
+    return _among_members(function, call, members, queries, order.rank, apart)
+
+
+def _flooded(function: Function, call: Call, seeds: Rows, steps: Rows) -> Rows:
+    names, size = call.graph.names, len(call.graph.ops)
+    rows = (row for row in zip(*(column.tolist() for column in seeds), strict=True) if 0 <= row[0] < size)
+    in_turn = [(seed, key) for seed, key, _ in sorted(rows, key=lambda row: (row[2], names[row[0]]))]
+    known = (np.minimum(steps[1], steps[2]) >= 0) & (np.maximum(steps[1], steps[2]) < size)
+    return function(size, in_turn, [column[known] for column in steps])
+
+
+def _acyclic_edges(call: Call, proposed: Rows, looping: Rows = ()) -> Rows:
+    if not len(proposed[0]):
+        return proposed
+    order, names = call.order(), call.graph.names
+    src, dst = order.numbered(proposed, 0, 1)
+    first, second = order.codes(src), order.codes(dst)
+    taken = np.isin(first, looping[0] if looping else np.flatnonzero(call.graph.loops_back))
+    ends = list(zip(second.tolist(), first.tolist(), strict=True))
+    rows = np.flatnonzero(~taken)
+
+    def turn(edge: int) -> list[str]:
+        return [order.spell(node) if node < 0 else names[node] for node in ends[rows[edge]]]
+
+    dag, start, finish = order.dense.dag, order.dense.start, order.dense.finish
+    taken[rows] = acyclic_subset(dag.size, (dag.src, dag.dst), finish[src[rows]], start[dst[rows]], turn)
+    return [first[taken], second[taken]]
+
+
+def _components(call: Call, edges: Rows) -> Rows:
+    vertices, ends = np.unique(np.concatenate(edges), return_inverse=True)
+    written = list(map(call.written, vertices.tolist()))
+    in_turn = np.array(sorted(range(len(written)), key=written.__getitem__), np.int32)
+    src, dst = np.split(places(in_turn)[ends], 2)
+    return [vertices[in_turn], vertices[in_turn[components(len(vertices), src, dst)]]]
+
+
+def _edges_on_cycles(_: Call, edges: Rows) -> Rows:
+    vertices, ends = np.unique(np.concatenate(edges), return_inverse=True)
+    src, dst = np.split(ends, 2)
+    cyclic = on_cycles(len(vertices), src, dst)
+    return [column[cyclic] for column in edges]
+
+
+ALGORITHMS: Mapping[str, Function] = {
+    "acyclic_edges": _acyclic_edges,
+    "ancestors": lambda _, edges: coarse_ancestors(edges),
+    "breadth_first": lambda call, first: call.links().breadth_first(first),
+    "coarse_ancestors": lambda _, edges: coarse_ancestors(edges),
+    "components": _components,
+    "concurrent": partial(_among_members, concurrent),
+    "depth_first": lambda call, first: call.links().depth_first(first),
+    "edges_on_cycles": _edges_on_cycles,
+    "first_seed": partial(_flooded, flood.first_seed),
+    "nearest_after": partial(_among_members, nearest_after),
+    "nearest_before": partial(_among_members, nearest_before),
+    "one_unordered": partial(_among_rivals, unordered.one_unordered),
+    "straggler": partial(_among_rivals, unordered.last_not_before),
+    "topological_rank": lambda call: ranks(call.order()),
+    "unreached_seeds": partial(_flooded, flood.unreached_seeds),
+}
+"""Each takes a Call, and then each operand as a sequence of columns."""

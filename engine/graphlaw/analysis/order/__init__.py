@@ -1,1 +1,0 @@
-"""Which nodes run before which, and the total orders that agree with that."""
