@@ -9,19 +9,22 @@ from functools import lru_cache, partial
 from textwrap import shorten
 from typing import ClassVar, Self
 
+from graphlaw.datalog.agenda import Agenda, Steps, on_keys, seeds_of
 from graphlaw.datalog.budget import Budget, Limits, blaming
-from graphlaw.datalog.fixpoint import Shortcut, Trigger, saturate
+from graphlaw.datalog.fixpoint import Choice, Shortcut, Trigger, saturate
 from graphlaw.datalog.growing import Growing, select
 from graphlaw.datalog.index_memory import IndexMemory
 from graphlaw.datalog.joins import Operation, Rows, Source
 from graphlaw.datalog.operators import Solver
 from graphlaw.datalog.plan import Reading, Task, head_task, read
 from graphlaw.datalog.profile import Profile
+from graphlaw.datalog.sieves import BestSoFar, best_rows, check_survivors, unsubsumed
 from graphlaw.datalog.table import UNIT, Selection, Table
 from graphlaw.datalog.values import Values
 from graphlaw.datalog.variants import differences
 from graphlaw.datalog.world import Followed, Order, World
 from graphlaw.language import program as p
+from graphlaw.language.monotony import obstacle, recursive_rules
 from graphlaw.language.parameters import Params
 from graphlaw.language.source import RuleError, Span
 
@@ -64,6 +67,12 @@ class Database(ABC):
     def under(self, program: p.Program) -> Self:
         """A database for a variant of the program, which shares every relation that the variant leaves alone."""
         return type(self)(program, self.world, self.settings, self)
+
+    def assuming(self, tables: Mapping[str, Table], program: p.Program | None = None) -> Database:
+        """A variant in which those relations have those rows."""
+        variant = self.under(program or self.program)
+        variant._tables.update(tables)
+        return variant
 
     def over(self, world: World) -> Self:
         """A database for other facts with the same symbols. It shares the relations that are only listed."""
@@ -119,7 +128,7 @@ class Database(ABC):
             return Table.of({(self.values.code(option),) for option in literal.options}, 1)
         name = literal.relation
         relation = self.program.relations[name]
-        if relation.input and "by" in relation.input and not self.program.rules[name]:
+        if relation.input and "by" in relation.input and not self.program.rules[name] and not relation.subsumptions:
             position = [column.name for column in relation.columns].index(relation.input["by"])
             return self._index_memory.use(
                 self._input(relation, self._possible_texts(literal.arguments[position], beside))
@@ -160,10 +169,10 @@ class Database(ABC):
                 # Python's stack would not last much longer, so go bottom up from here.
                 for needed in self._below(name):
                     self.table(needed)
-            if name in self.program.needs[name] or len(stratum) > 1:
+            if self.program.is_recursive(name):
                 self._tables.update(self._fixpoint(stratum))
             else:
-                self._tables[name] = self._first_rows(name, ())
+                self._tables[name] = self._unsubsumed(name, self._first_rows(name, ()))
         finally:
             self._depth -= 1
             self.work = work
@@ -191,7 +200,7 @@ class Database(ABC):
         for rule in self.program.rules[name]:
             if not rule.body:
                 facts.add(tuple([self.values.code(term) for term in rule.head.arguments if isinstance(term, p.Const)]))
-            elif not (stratum and _recursive_atoms(rule, stratum)) and not self._cannot_hold(rule.body):
+            elif not (stratum and p.atoms_of(stratum, rule)) and not self._cannot_hold(rule.body):
                 with blaming(rule.span, name):
                     parts.append(self._runner(rule, _rule_task(rule))(UNIT))
         return Table.union([*parts, facts], len(relation.columns)).distinct()
@@ -239,37 +248,80 @@ class Database(ABC):
     def _fixpoint(self, stratum: tuple[str, ...]) -> dict[str, Table]:
         known = {name: Growing(len(self.program.relations[name].columns)) for name in stratum}
         self.grow(known, self._shortcut(known))
-        return {name: rows.table() for name, rows in known.items()}
+        return {name: self._unsubsumed(name, rows.table()) for name, rows in known.items()}
 
     def _shortcut(self, known: Mapping[str, Growing]) -> Shortcut | None:
         """A back end may know a quicker way to finish a recursion."""
         return None
 
     def grow(self, known: Mapping[str, Growing], shortcut: Shortcut | None = None) -> None:
-        """Evaluates a recursive stratum into those empty relations. Without a shortcut, it goes round by round."""
+        """Evaluates a recursive stratum into those empty relations. They keep rows that are subsumed later."""
         stratum = tuple(known)
         first = {name: known[name].add(self._first_rows(name, stratum)) for name in stratum}
         self._growing.update(known)
         self.work = 0
         try:
             if any(map(len, first.values())):
-                saturate(first, self._triggers(stratum), self, shortcut)
+                sieves = {name: self._sieve(name) for name in stratum if self.program.relations[name].subsumptions}
+                choose = self._choice(first, sieves) if sieves else None
+                saturate(first, self._triggers(stratum, sieves), self, None if sieves else shortcut, choose)
         finally:
             for name in stratum:
                 del self._growing[name]
 
-    def _triggers(self, stratum: tuple[str, ...]) -> dict[str, list[Trigger]]:
+    def _triggers(self, stratum: tuple[str, ...], sieves: Mapping[str, Operation]) -> dict[str, list[Trigger]]:
         triggers: dict[str, list[Trigger]] = {name: [] for name in stratum}
         for rule in (rule for name in stratum for rule in self.program.rules[name]):
-            atoms = _recursive_atoms(rule, stratum)
+            atoms = p.atoms_of(stratum, rule)
             for atom in atoms if atoms and not self._cannot_hold(rule.body) else ():
-                reading, task = _delta_task(rule, atom)
-                run = self._runner(rule, task)
-                width, selection = len(atom.arguments), self.selection(reading)
-                if not selection.keeps_all(width):
-                    run = partial(_after_selecting, run, selection, width)
+                run = self._from_rows_of(atom, rule)
+                if sieve := sieves.get(rule.head.relation):
+                    run = partial(_before_sifting, run, sieve)
                 triggers[atom.relation].append(Trigger(rule, self._growing[rule.head.relation], run, _invents(rule)))
         return triggers
+
+    def _from_rows_of(self, atom: p.Atom, rule: p.Rule) -> Operation:
+        reading, task = _delta_task(rule, atom)
+        run, width, selection = self._runner(rule, task), len(atom.arguments), self.selection(reading)
+        return run if selection.keeps_all(width) else partial(_after_selecting, run, selection, width)
+
+    # Subsumption
+
+    def _sieve(self, name: str) -> Operation:
+        """Keeps those of some rows that the relation, as it stands, does not subsume."""
+        relation = self.program.relations[name]
+        if relation.best:
+            return BestSoFar(relation, self.values)
+        finders = [self._from_rows_of(each.rule.head, each.rule) for each in relation.subsumptions]
+        return partial(unsubsumed, relation, finders)
+
+    def _unsubsumed(self, name: str, rows: Table) -> Table:
+        relation = self.program.relations[name]
+        if not relation.subsumptions or not rows.size:
+            return rows
+        if relation.best:
+            return best_rows(relation, rows, self.values)
+        kept = Table.of(self.assuming({name: rows})._sieve(name)(rows), rows.width)
+        check_survivors(relation, rows, kept)
+        return kept
+
+    def _choice(self, first: Mapping[str, Rows], sieves: Mapping[str, Operation]) -> Choice:
+        relations, stratum = self.program.relations, self.program.strata[next(iter(first))]
+        if obstacle(self.program, stratum):
+            return partial(_round_by_round, sieves)
+        tables = {name: Table.of(rows, len(relations[name].columns)) for name, rows in first.items()}
+        seeds = {seeds_of(name): rows.project(relations[name].keys).distinct() for name, rows in tables.items()}
+        keys = self.assuming(seeds, on_keys(self.program, stratum))
+        steps: list[Steps] = []
+        for rule in recursive_rules(keys.program, stratum):
+            for atom in p.atoms_of(stratum, rule):
+                body, _, ends = head_task(rule.body, (), (*atom.arguments, *rule.head.arguments))
+                steps.append((atom.relation, rule.head.relation, keys.solve(body, ends, rule.span)))
+        return Agenda({name: each for name, each in sieves.items() if isinstance(each, BestSoFar)}, relations, steps)
+
+
+def _round_by_round(sieves: Mapping[str, Operation], found: Mapping[str, Rows]) -> Mapping[str, Rows]:
+    return {name: kept for name, rows in found.items() if (kept := sieves[name](rows) if name in sieves else rows)}
 
 
 def _after_selecting(run: Operation, selection: Selection, width: int, rows: Rows) -> Rows:
@@ -277,8 +329,8 @@ def _after_selecting(run: Operation, selection: Selection, width: int, rows: Row
     return run(selected) if len(selected) else ()
 
 
-def _recursive_atoms(rule: p.Rule, stratum: Collection[str]) -> list[p.Atom]:
-    return [literal for literal in rule.body if isinstance(literal, p.Atom) and literal.relation in stratum]
+def _before_sifting(run: Operation, sieve: Operation, rows: Rows) -> Rows:
+    return sieve(derived) if (derived := run(rows)) else ()
 
 
 def _invents(rule: p.Rule) -> bool:

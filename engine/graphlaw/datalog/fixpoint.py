@@ -15,6 +15,8 @@ DEEP = 256
 
 Shortcut = Callable[[int, Mapping[str, Rows]], bool]
 """Offered the number of rounds and the recent rows, every DEEP rounds. Says whether it has derived all the rest."""
+Choice = Callable[[Mapping[str, Rows]], Mapping[str, Rows]]
+"""From the rows that a round found, to those that the next starts from."""
 
 
 class Trigger(NamedTuple):
@@ -35,11 +37,15 @@ class Meter(Protocol):
 
 
 def saturate(
-    recent: Mapping[str, Rows], triggers: Mapping[str, Sequence[Trigger]], meter: Meter, shortcut: Shortcut | None
+    recent: Mapping[str, Rows],
+    triggers: Mapping[str, Sequence[Trigger]],
+    meter: Meter,
+    shortcut: Shortcut | None,
+    choose: Choice | None,
 ) -> None:
     rounds, limits = 0, meter.limits
     recent = {name: rows for name, rows in recent.items() if len(rows)}
-    while recent:
+    while recent := choose(recent) if choose else recent:
         rounds += 1
         found: dict[str, Rows] = {}
         for name, rows in recent.items():

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from graphlaw.language.program import Program, parameters_in
+from graphlaw.language.program import Program, Rule, parameters_in
 
 
 @lru_cache(maxsize=256)
@@ -23,11 +23,15 @@ def _defined_alike(name: str, program: Program, base: Program) -> bool:
     return _as_written(name, program) == _as_written(name, base) and _defaults(name, program) == _defaults(name, base)
 
 
+def _rules(name: str, program: Program) -> list[Rule]:
+    return [*program.rules[name], *(each.rule for each in program.relations[name].subsumptions)]
+
+
 def _defaults(name: str, program: Program) -> list[int | str]:
-    return [each.value for rule in program.rules[name] for each in parameters_in((rule.head, *rule.body))]
+    return [each.value for rule in _rules(name, program) for each in parameters_in((rule.head, *rule.body))]
 
 
 def _as_written(name: str, program: Program) -> list[tuple[str, int, str]]:
     """The declaration, and each rule with its conditions, which include any vetoes."""
-    parts = (program.relations[name], *(part for rule in program.rules[name] for part in (rule, *rule.body)))
+    parts = (program.relations[name], *(part for rule in _rules(name, program) for part in (rule, *rule.body)))
     return [(part.span.source.path, part.span.start, part.span.text) for part in parts]

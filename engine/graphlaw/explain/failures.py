@@ -57,6 +57,8 @@ class Failures:
     def absent(self, goal: Goal, depth: int) -> Reason:
         relation = self._scene.relations[goal.relation]
         reason = Reason(self._phrases.fact(goal), holds=False)
+        if subsumed := self._scene.refuter.subsumed(goal):
+            return self._proofs.unfold(reason, goal, max(depth, 1), self._subsumed(*subsumed, depth - 1))
         if failures := self._scene.refuter.failures(goal):
             return self._proofs.unfold(reason, goal, depth, self._attempts(goal, failures, depth - 1))
         if relation.algorithm:
@@ -66,6 +68,13 @@ class Failures:
             reason = replace(reason, note="no rule or fact gives it", source=relation.span.citation)
         instead = list(self._instead(goal))
         return self._proofs.unfold(reason, goal, 1, instead) if instead else reason
+
+    def _subsumed(self, subsumption: p.Subsumption, solution: Instance, depth: int) -> Iterator[Reason]:
+        rule = subsumption.rule
+        weaker = self._phrases.fact(self._search.fact(rule.head, solution.bindings))
+        written = solution.of(tuple(each for each in solution.body if each.span != rule.span))
+        premises = tuple(self._proofs.premises(written, depth))
+        yield Reason(f"{weaker} is subsumed", source=rule.span.citation, rule=one_line(rule.span), children=premises)
 
     def _attempts(self, goal: Goal, failures: Sequence[Failure], depth: int) -> Iterator[Reason]:
         yield from self._instead(goal)

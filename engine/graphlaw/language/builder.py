@@ -156,6 +156,9 @@ class Builder:
     def clause(self, span: Span, heads: tuple[s.Call, ...], body: Any) -> s.Clause:
         return s.Clause(*self._head(span), heads, body and _condition(body))
 
+    def subsumption(self, span: Span, weaker: s.Call, stronger: s.Call, body: Any) -> s.Subsumption:
+        return s.Subsumption(*self._head(span), weaker, stronger, body and _condition(body))
+
     def veto(self, span: Span, _: s.Word, pattern: s.Call, body: Any) -> s.Veto:
         return s.Veto(*self._head(span), pattern, body and _condition(body))
 

@@ -59,6 +59,8 @@ def defined(statement: s.Statement) -> list[s.Word]:
             return [head.name for head in statement.heads]
         case s.Decision():
             return [statement.head.name]
+        case s.Subsumption():
+            return [statement.weaker.name]
         case s.Veto():
             return [statement.pattern.name]
         case s.TypeDeclaration():

@@ -151,6 +151,27 @@ class Rule:
     in_phase: bool = False
 
 
+class Best(NamedTuple):
+    """The column of which a relation keeps only the least, or the greatest, value for each key."""
+
+    position: int
+    greatest: bool
+    on_text: bool
+
+
+class Subsumption(NamedTuple):
+    rule: Rule
+    """It derives the rows that are dropped. Its head stands in its body too."""
+    stronger: Atom
+    keys: tuple[int, ...]
+    """The columns in which both sides have the same variable."""
+    best: Best | None
+
+    @property
+    def conditions(self) -> Body:
+        return tuple(each for each in self.rule.body if each not in (self.rule.head, self.stronger))
+
+
 class Role(StrEnum):
     RELATION = "relation"
     TABLE = "table"
@@ -210,6 +231,17 @@ class Relation:
     def is_offered(self) -> bool:
         return not self.private and self.deprecated is None and self.role is not Role.INTERNAL
 
+    subsumptions: tuple[Subsumption, ...] = ()
+
+    @property
+    def keys(self) -> tuple[int, ...]:
+        """The columns in which a row and one that subsumes it always agree."""
+        return tuple(i for i in range(len(self.columns)) if all(i in each.keys for each in self.subsumptions))
+
+    @property
+    def best(self) -> Best | None:
+        return self.subsumptions[0].best if len(self.subsumptions) == 1 else None
+
 
 @dataclass(eq=False)
 class Program:
@@ -224,6 +256,9 @@ class Program:
     @property
     def by_host_name(self) -> dict[str, Relation]:
         return {relation.host_name: relation for relation in self.relations.values()}
+
+    def is_recursive(self, relation: str) -> bool:
+        return relation in self.needs[relation] or len(self.strata[relation]) > 1
 
     def read_by(self, relations: Iterable[str]) -> set[str]:
         """Those relations, and all that they depend on."""
@@ -279,6 +314,10 @@ def walk(body: Body, nested: bool = False) -> Iterator[tuple[Literal, bool]]:
         yield literal, nested
         if isinstance(literal, Negation | Aggregation):
             yield from walk(literal.body, True)
+
+
+def atoms_of(relations: Container[str], rule: Rule) -> list[Atom]:
+    return [literal for literal in rule.body if isinstance(literal, Atom) and literal.relation in relations]
 
 
 def binds(literal: Literal, bound: Container[str]) -> tuple[Var, ...] | None:

@@ -17,6 +17,7 @@ from graphlaw.language.lowering import Lowering
 from graphlaw.language.safety import check_safety
 from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics
+from graphlaw.language.subsumption import add_subsumption
 from graphlaw.language.tables import fact, table_facts
 from graphlaw.language.vetoes import asked_about, with_vetoes
 
@@ -74,7 +75,9 @@ class RuleCompiler:
             self._warn_of_second_values(name, lists, logic.rules)
             logic.decided[name] = [rule for clause in clauses for rule in self._rules(clause.heads[0], clause, phase)]
         for statement in statements:
-            if isinstance(statement, s.Veto):
+            if isinstance(statement, s.Subsumption) and not self._overridden(statement.weaker.name.text, statement):
+                add_subsumption(statement, self._scope, self._diagnostics)
+            elif isinstance(statement, s.Veto):
                 self._check_derivable(statement.pattern.name)
                 logic.vetoes += self._vetoes(statement)
         return logic

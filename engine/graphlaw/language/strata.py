@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from graphlaw.language import program as p
+from graphlaw.language.monotony import obstacle
 from graphlaw.language.program import Role
 from graphlaw.language.source import Diagnostics, Span
 
 Needs = Mapping[str, Sequence[str]]
+Vertex = TypeVar("Vertex")
 
 
 def stratify(relations: Mapping[str, p.Relation], rules: Iterable[p.Rule], diagnostics: Diagnostics) -> p.Program:
@@ -25,9 +28,23 @@ def stratify(relations: Mapping[str, p.Relation], rules: Iterable[p.Rule], diagn
                 reads[rule.head.relation][literal.relation] = None
                 if nested:
                     complete.append((rule.head.relation, literal.relation, literal.span))
+    compared = [
+        (name, literal)
+        for name, relation in relations.items()
+        for subsumption in relation.subsumptions
+        for literal, _ in p.walk(subsumption.conditions)
+        if isinstance(literal, p.Atom)
+    ]
+    for name, atom in compared:
+        reads[name][atom.relation] = None
     needs = {name: tuple(read) for name, read in reads.items()}
-    strata = {name: component for component in _components(needs) for name in component}
+    strata = {name: component for component in components(needs) for name in component}
     reported: set[str] = set()
+    for name, atom in compared:
+        if strata[name] is strata[atom.relation]:
+            reported.add(strata[name][0])
+            steps = " -> ".join([name, *_path(atom.relation, name, needs)])
+            diagnostics.error(atom.span, f"what subsumes a row of '{name}' cannot depend on '{name}' itself: {steps}")
     for reader, read, span in complete:
         if strata[reader] is strata[read] and strata[read][0] not in reported:
             reported.add(strata[read][0])
@@ -36,7 +53,12 @@ def stratify(relations: Mapping[str, p.Relation], rules: Iterable[p.Rule], diagn
                 _report_order(cycle[1:], by_head, diagnostics)
             else:
                 _report_cycle(cycle, span, diagnostics)
-    return p.Program(relations, {name: tuple(found) for name, found in by_head.items()}, needs, strata)
+    program = p.Program(relations, {name: tuple(found) for name, found in by_head.items()}, needs, strata)
+    for stratum in dict.fromkeys(strata[name] for name, relation in relations.items() if relation.subsumptions):
+        if not diagnostics.errors and program.is_recursive(stratum[0]) and (found := obstacle(program, stratum)):
+            effect = "so the recursion goes round by round: that can be slow, and its rows can depend on the rounds"
+            diagnostics.warn(found[0], f"{found[1]}, {effect}", "slow-subsumption")
+    return program
 
 
 def _report_order(path: list[p.Relation], rules: Mapping[str, list[p.Rule]], diagnostics: Diagnostics) -> None:
@@ -71,10 +93,10 @@ def _path(start: str, goal: str, needs: Needs) -> list[str]:
     return path[::-1]
 
 
-def _components(needs: Needs) -> Iterator[tuple[str, ...]]:
+def components(needs: Mapping[Vertex, Sequence[Vertex]]) -> Iterator[tuple[Vertex, ...]]:
     """The strongly connected components, each after those that it needs (Tarjan's algorithm, without recursion)."""
-    low: dict[str, int] = {}
-    stack: list[str] = []
+    low: dict[Vertex, int] = {}
+    stack: list[Vertex] = []
     finished = len(needs)
     for root in needs:
         if root in low:

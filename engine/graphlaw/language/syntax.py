@@ -201,6 +201,13 @@ class Clause(Statement):
 
 
 @dataclass(frozen=True, slots=True)
+class Subsumption(Statement):
+    weaker: Call
+    stronger: Call
+    body: Condition | None
+
+
+@dataclass(frozen=True, slots=True)
 class DecisionRow(Statement):
     value: Value
     condition: Condition | None

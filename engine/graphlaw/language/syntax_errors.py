@@ -31,13 +31,13 @@ NOT_SUPPORTED = {
     r"(?<=\bnot )\w+|\\\+|~": "negation is written with '!'",
     r"&&?|\|\|": "conditions are joined by ',' for and, and by ';' for or",
     r"by\b(?!\s*[(,.)])": "'by' follows 'rank', 'first', 'last' or 'sum x'",
+    r"(?<=\)\s)<=(?=\s*\w+\()": "a subsumption has one atom on each side, and stands outside any pass",
     r"(?<==)=": "equality is written with one '='",
 }
 AT_THE_START = {
     r"\.type\s+\w+\s*=[\w\s|]*\{": "records and algebraic data types are not supported",
     r"(import|decl|type|enum|input|output|override)(?= +[\w\"])": "a directive starts with a dot",
-    r"\w+\([^()]*\)\s*<=": "subsumption is not supported",
-    r"(eqrel|btree_delete|choice-domain)\b(?!\()": "this Soufflé qualifier is not supported",
+    r"(eqrel|choice-domain)\b(?!\()": "this Soufflé qualifier is not supported",
 }
 """These are known by how their statement starts."""
 TOKEN_NAMES = {"NAME": "a name", "STRING": "a string", "NUMBER": "a number", "END": "'.'", "$END": "the end"}
@@ -105,6 +105,8 @@ def _expected(names: Set[str], parser: Lark) -> str:
         return "a rule or a directive" if "INPUT" in names else "a rule or a declaration"
     if "STAR" in names:
         names &= AFTER_A_VALUE
+    if "END" in names:  # A subsumption is seldom what was meant.
+        names = {name for name in names if name in TOKEN_NAMES or _spelt(name, parser) != "'<='"}
     if {"NUMBER", "STRING"} <= names:
         return "a constant or '}'" if "RBRACE" in names else "a constant"
     spelt = sorted(TOKEN_NAMES.get(name) or _spelt(name, parser) for name in names)

@@ -115,7 +115,7 @@ def _singletons(file: s.File, scope: Scope) -> Iterator[Diagnostic]:
 
 
 def _used_once(statement: s.Statement) -> Iterator[s.Word]:
-    if isinstance(statement, s.Clause | s.Veto):
+    if isinstance(statement, s.Clause | s.Veto | s.Subsumption):
         in_reason = re.findall(r"\w+", " ".join(re.findall(r"\{[^{}]*\}", statement.doc)))
         yield from _once(value_words(statement), in_reason)
     elif isinstance(statement, s.Decision):

@@ -50,6 +50,8 @@ def relations_read(statement: s.Statement) -> set[str]:
         case s.Clause(heads=heads):
             called = _called((statement.body, *(head.arguments for head in heads)))
             return (listed | called) - ({heads[0].name.text} if len(heads) == 1 else set())
+        case s.Subsumption():
+            return _called(statement.body)
         case s.Decision():
             return _called((statement.domain, statement.rows)) - {statement.head.name.text}
         case s.Declaration():

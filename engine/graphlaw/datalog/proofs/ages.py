@@ -7,9 +7,8 @@ from itertools import count
 
 import numpy as np
 
-from graphlaw.datalog.database import Database
 from graphlaw.datalog.growing import Growing
-from graphlaw.datalog.proofs.search import Fact
+from graphlaw.datalog.proofs.search import Fact, Search
 from graphlaw.datalog.symbols import Row
 from graphlaw.datalog.table import FEW, Table, key_getter
 
@@ -17,10 +16,13 @@ from graphlaw.datalog.table import FEW, Table, key_getter
 class Ages:
     """Evaluates one stratum a second time, and numbers each batch of new rows."""
 
-    def __init__(self, database: Database, stratum: tuple[str, ...]) -> None:
-        clock = count(1 - len(stratum))
+    def __init__(self, search: Search, stratum: tuple[str, ...]) -> None:
+        database, clock = search.database, count(1 - len(stratum))
         known = {name: _Stamping(len(database.program.relations[name].columns), clock) for name in stratum}
         database.grow(known)
+        subsumed = {name: rows.table() for name, rows in known.items() if database.program.relations[name].subsumptions}
+        self.search = Search(database.assuming(subsumed)) if subsumed else search
+        """It has the rows that were subsumed later too, since others may follow from them."""
         self._stamped = {name: rows.stamped() for name, rows in known.items()}
 
     def turn(self, fact: Fact) -> int:

@@ -44,7 +44,7 @@ class Prover:
             if self._program.relations[current.relation].role is not Role.INTERNAL:
                 facts.append(current)
             if current not in self._deeper:
-                recursive = self._is_recursive(current.relation)
+                recursive = self._program.is_recursive(current.relation)
                 self._deeper[current] = self._recursive_step(current)[1] if recursive else None
             current = self._deeper[current]
         return facts
@@ -65,31 +65,28 @@ class Prover:
         return self._solution(self._search.fact(atom, solution.bindings)) if atom else None
 
     def _solution(self, fact: Fact) -> Instance | None:
-        instance = self._recursive_step(fact)[0] if self._is_recursive(fact.relation) else None
-        if not instance:
-            stratum = self._program.strata[fact.relation]
-            rules = (rule for rule in self._program.rules[fact.relation] if not _atoms_of(stratum, rule))
-            instances = filter(None, (self._search.unify(rule, fact.row) for rule in rules))
-            instance = next(filter(self._search.holds, instances), None)
+        stratum = self._program.strata[fact.relation]
+        if self._program.is_recursive(fact.relation) and (step := self._recursive_step(fact)[0]):
+            return self._ages[stratum].search.complete(step)
+        rules = (rule for rule in self._program.rules[fact.relation] if not p.atoms_of(stratum, rule))
+        instances = filter(None, (self._search.unify(rule, fact.row) for rule in rules))
+        instance = next(filter(self._search.holds, instances), None)
         return self._search.complete(instance) if instance else None
-
-    def _is_recursive(self, relation: str) -> bool:
-        return relation in self._program.needs[relation] or len(self._program.strata[relation]) > 1
 
     def _recursive_step(self, fact: Fact) -> tuple[Instance, Fact] | tuple[None, None]:
         """The rule whose youngest premise is oldest, with values for its recursive atoms, and that premise."""
         stratum = self._program.strata[fact.relation]
         if stratum not in self._ages:
-            self._ages[stratum] = Ages(self._search.database, stratum)
+            self._ages[stratum] = Ages(self._search, stratum)
         turn = self._ages[stratum].turn
         best: tuple[Instance, Fact] | tuple[None, None] = None, None
         if (limit := turn(fact)) <= 0:
             return best
         for rule in self._program.rules[fact.relation]:
-            if not (atoms := _atoms_of(stratum, rule)) or not (instance := self._search.unify(rule, fact.row)):
+            if not (atoms := p.atoms_of(stratum, rule)) or not (instance := self._search.unify(rule, fact.row)):
                 continue
             names = instance.unbound(atoms)
-            for row in self._search.in_order(instance, names):
+            for row in self._ages[stratum].search.in_order(instance, names):
                 candidate = instance.given(names, row)
                 age, youngest = max((turn(each), each) for each in self._premises(candidate, atoms))
                 if age < limit:
@@ -98,7 +95,3 @@ class Prover:
 
     def _premises(self, instance: Instance, atoms: list[p.Atom]) -> list[Fact]:
         return [self._search.fact(atom, instance.bindings) for atom in atoms]
-
-
-def _atoms_of(stratum: tuple[str, ...], rule: p.Rule) -> list[p.Atom]:
-    return [literal for literal in rule.body if isinstance(literal, p.Atom) and literal.relation in stratum]

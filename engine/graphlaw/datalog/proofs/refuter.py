@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 from graphlaw.datalog.proofs.search import Fact, Goal, Instance, Search
@@ -57,6 +57,20 @@ class Refuter:
                 uncovered.add(cases.relation)
                 found += self.failures(cases)
         return found
+
+    def subsumed(self, goal: Goal) -> tuple[p.Subsumption, Instance] | None:
+        """How a row of the relation subsumes one that the goal asks for: the goal itself, or what a rule derives."""
+        search, rows = self._search, [goal.row]
+        if not (subsumptions := search.program.relations[goal.relation].subsumptions):
+            return None
+        if None in goal.row:
+            derived = map(search.complete, filter(search.holds, self._candidates(goal)))
+            rows = [search.fact(each.rule.head, each.bindings).row for each in derived]
+        for row, subsumption in product(rows, subsumptions):
+            rest = (subsumption.stronger, *subsumption.conditions)
+            if (instance := search.unify(subsumption.rule, row)) and search.holds(instance.of(rest)):
+                return subsumption, search.complete(instance.of(rest))
+        return None
 
     def nearest(self, goal: Goal, limit: int) -> tuple[list[Fact], int]:
         """Rows that differ from the goal in one column, the last that gives any.
