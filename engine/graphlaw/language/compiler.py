@@ -21,6 +21,8 @@ from graphlaw.language.policy import Directive, Pass, Phase, Policy, Query
 from graphlaw.language.rules import Logic, RuleCompiler
 from graphlaw.language.safety import check_safety
 from graphlaw.language.scope import Scope
+from graphlaw.language.additions import keep_only_additions
+from graphlaw.language.shipped import JUDGE
 from graphlaw.language.source import Diagnostics, Source
 from graphlaw.language.strata import stratify
 from graphlaw.language.vetoes import answered, by_relation
@@ -45,6 +47,8 @@ def examine(
     add_deprecated(files, asked, diagnostics, unsaved)
     hidden = hide_shipped_names(files, diagnostics)
     warn_of_changes(files, diagnostics)
+    if Path(roots[-1].path) == JUDGE:
+        keep_only_additions(files)
     statements = list(files.statements())
     declarations = [each for each in phase_statements(files) if isinstance(each, s.Declaration)]
     scope = declare([*statements, *declarations], diagnostics)

@@ -15,12 +15,11 @@ from graphlaw.language.scope import Scope
 from graphlaw.language.shipped import DEPRECATED
 from graphlaw.language.source import Diagnostics, Source
 
-TESTS = "tests/"
 
 
 def add_deprecated(files: Files, asked: Collection[str], diagnostics: Diagnostics, unsaved: Mapping[Path, str]) -> None:
     """`asked` are names that a question needs, besides those that the files mention."""
-    users = [file for file in files.files if not file.source.is_shipped or file.source.name.startswith(TESTS)]
+    users = [file for file in files.files if file.source.is_users]
     if not users and not asked:
         return
     present = _declared(file for file in files.files if file.source.is_shipped)

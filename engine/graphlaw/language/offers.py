@@ -31,7 +31,7 @@ def deprecated_names(file: s.File) -> dict[str, str]:
 def may_use_private(user: Source, owner: Source) -> bool:
     """The files of its folder may, and the one that the folder is named after, and the tests beside the folder."""
     path, folder = PurePath(abspath(user.path)), PurePath(abspath(owner.path)).parent  # noqa: PTH100 (drops "..")
-    if owner.is_shipped and user.is_shipped and user.name.startswith("tests/"):
+    if owner.is_shipped and user.is_shipped and user.is_users:
         return True
     return folder in (path.parent, path.with_suffix("")) or path.is_relative_to(folder / "tests")
 

@@ -12,6 +12,7 @@ RULES = Path(str(files("graphlaw.rules")))
 GRAMMAR = Path(str(files("graphlaw.grammar"))) / "rules.lark"
 ALGORITHMS = RULES / "algorithms.dl"
 DEPRECATED = RULES / "deprecated.dl"
+JUDGE = RULES / "verify" / "policy.dl"
 POLICIES = ("safe", "ge2020", "ge2026")
 DEFAULT_POLICY = POLICIES[0]
 

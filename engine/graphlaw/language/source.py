@@ -43,6 +43,11 @@ class Source:
     def is_shipped(self) -> bool:
         return PurePath(normpath(self.path)).is_relative_to(RULES)
 
+    @property
+    def is_users(self) -> bool:
+        """The shipped rules' tests stand in for users' files."""
+        return not self.is_shipped or self.name.startswith("tests/")
+
     @cached_property
     def name(self) -> str:
         """A shipped file goes by the name that imports it, since several are called rw.dl."""
