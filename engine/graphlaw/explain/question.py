@@ -56,8 +56,7 @@ def compile_question(text: str, policy: Policy) -> Question:
     if relation := policy.scope.relations.get(text.strip()):
         text = f"{relation.name}({', '.join('_' * len(relation.columns))})"
     elif text.strip().isidentifier():
-        known = (name for name in policy.scope.relations if name.isidentifier())
-        hint = did_you_mean(text.strip(), known) or '; a fact looks like this: input_rw("relu", 0, ReadOnly)'
+        hint = policy.scope.hint(text.strip()) or '; a fact looks like this: input_rw("relu", 0, ReadOnly)'
         raise GraphlawError(f"there is no relation '{text.strip()}'{hint}")
     query = compile_query(text, policy)
     inference = Inference(policy.scope, Diagnostics())

@@ -13,6 +13,7 @@ from dataclasses import replace
 from graphlaw.language import syntax as s
 from graphlaw.language.imports import Files, statements
 from graphlaw.language.mentions import Kind, defined, members, mentions, renamed
+from graphlaw.language.new_members import taken_for_variables
 from graphlaw.language.released import released_by, released_files
 from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics
@@ -27,7 +28,7 @@ def hide_shipped_names(files: Files, diagnostics: Diagnostics) -> set[str]:
     own = [pair for file in files.files if not file.source.is_shipped for pair in _declarations(file)]
     shipped = dict(pair for file in files.files if own and file.source.is_shipped for pair in _declarations(file))
     clashes = [(key, each, shipped[key]) for key, each in own if key in shipped and _hides(key, each, shipped, files)]
-    hidden = {key for key, _, _ in clashes}
+    hidden = {key for key, _, _ in clashes} | {(Kind.VALUE, name) for name in taken_for_variables(files)}
 
     def spelling(kind: Kind, word: s.Word) -> str:
         prefix = PREFIX.capitalize() if kind is Kind.VALUE else PREFIX

@@ -11,6 +11,8 @@ from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics, Source
 
 HELPERS = (s.Role.RELATION, s.Role.TABLE, s.Role.COMPUTED, s.Role.CONSTRUCTOR)
+NOTHING = "nothing"
+"""What a file exports if all its helpers are private."""
 
 
 def private_names(file: s.File) -> set[str]:
@@ -50,6 +52,6 @@ def mark_offers(files: Files, scope: Scope, diagnostics: Diagnostics) -> None:
 def _check_marks(file: s.File, declared: set[str], diagnostics: Diagnostics) -> None:
     for each in file.statements:
         marked = each.names if isinstance(each, s.Export) else (each.name,) if isinstance(each, s.Deprecation) else ()
-        for name in (name for name in marked if name.text not in declared):
+        for name in (name for name in marked if name.text not in declared and name.text != NOTHING):
             message = f"this file declares no relation '{name.text}'{diagnostics.hint(name.text, declared)}"
             diagnostics.undeclared(name.span, name.text, message)

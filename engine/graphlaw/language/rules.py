@@ -14,6 +14,7 @@ from graphlaw.language.declarations import template
 from graphlaw.language.imports import Files
 from graphlaw.language.inference import Inference
 from graphlaw.language.lowering import Lowering
+from graphlaw.language.new_members import unforeseen_by
 from graphlaw.language.safety import check_safety
 from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics
@@ -128,7 +129,8 @@ class RuleCompiler:
                 elif relation and not self._overridden(relation.name, each):
                     tables[relation.name].append(each)
         for name, parts in tables.items():
-            yield from table_facts(self._scope.relations[name], parts, self._diagnostics)
+            table = self._scope.relations[name]
+            yield from table_facts(table, parts, unforeseen_by(table, self._files), self._diagnostics)
 
     def _decisions(self, statements: Sequence[s.Statement]) -> dict[str, list[s.Decision]]:
         """By relation, the strongest first."""

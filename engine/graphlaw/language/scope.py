@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from graphlaw.language.functions import TRUTH
 from graphlaw.language.parameters import Parameter
+from graphlaw.errors import did_you_mean
 from graphlaw.language.program import Relation, Role
 from graphlaw.language.source import Diagnostics
 from graphlaw.language.types import NUMBER, SYMBOL, Type
@@ -59,7 +61,12 @@ class Scope:
         if name.text in self.broken:
             diagnostics.errors += 1
         elif name.text not in self.relations:
-            visible = (relation.name for relation in self.relations.values() if relation.role is not Role.INTERNAL)
-            hint = diagnostics.hint(name.text, visible) or "; declare it with .decl, or import the file that does"
+            hint = self.hint(name.text, diagnostics.hint) or "; declare it with .decl, or import the file that does"
             diagnostics.undeclared(name.span, name.text, f"unknown relation '{name.text}'{hint}")
         return self.relations.get(name.text)
+
+    def hint(self, name: str, closest: Callable[[str, Iterable[str]], str] = did_you_mean) -> str:
+        """A private or deprecated name is suggested only if no offered one is close."""
+        named = [each for each in self.relations.values() if each.role is not Role.INTERNAL]
+        offered = [each.name for each in named if each.is_offered]
+        return closest(name, offered) or closest(name, (each.name for each in named if not each.is_offered))

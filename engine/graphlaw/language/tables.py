@@ -23,6 +23,7 @@ Row = tuple[s.Cell, ...]
 def table_facts(
     relation: p.Relation,
     statements: Iterable[s.Declaration | s.OverrideCell | s.OverrideCells],
+    excused: Set[str],
     diagnostics: Diagnostics,
 ) -> list[s.Clause]:
     """One fact for each cell, placed where its value is written. A later statement's cell replaces an earlier one's."""
@@ -39,7 +40,7 @@ def table_facts(
             diagnostics.error(statement.name.span, f"a table may have at most {MAX_CELLS:,} cells")
             return []
     if diagnostics.errors == errors:
-        _check_complete(relation, cells.keys(), diagnostics)
+        _check_complete(relation, cells.keys(), excused, diagnostics)
     return [fact(s.Word(relation.name, relation.span), row, row[-1].span) for row in cells.values()]
 
 
@@ -63,8 +64,8 @@ def _key_part(cell: s.Word | s.Constant) -> int | str:
     return TRUTH.get(cell.text, cell.text) if isinstance(cell, s.Word) else cell.value
 
 
-def _check_complete(relation: p.Relation, keys: Set[Key], diagnostics: Diagnostics) -> None:
-    """Along a key that is no enum, the table must cover the values that it mentions."""
+def _check_complete(relation: p.Relation, keys: Set[Key], excused: Set[str], diagnostics: Diagnostics) -> None:
+    """Along a key that is no enum, the table must cover the values that it mentions. It may lack `excused` members."""
     types = [column.type for column in relation.columns[:-1]]
     if any(len(key) != len(types) for key in keys):
         return
@@ -73,7 +74,11 @@ def _check_complete(relation: p.Relation, keys: Set[Key], diagnostics: Diagnosti
     if not misspelt and (missing := prod(map(len, axes)) - len(keys)):
         first = islice((key for key in product(*axes) if key not in keys), MISSING_SHOWN)
         more = f" and {missing - MISSING_SHOWN:,} more" if missing > MISSING_SHOWN else ""
-        diagnostics.error(relation.span, f"the table lacks {', '.join(map(_spelt, first))}{more}")
+        message = f"the table lacks {', '.join(map(_spelt, first))}{more}"
+        if sum(excused.isdisjoint(key) for key in keys) == prod(len(axis.keys() - excused) for axis in axes):
+            diagnostics.warn(relation.span, message, "incomplete-table")
+        else:
+            diagnostics.error(relation.span, message)
 
 
 def fact(name: s.Word, row: Row, span: Span) -> s.Clause:

@@ -12,6 +12,10 @@ from graphlaw.language import program as p
 from graphlaw.language import syntax as s
 from graphlaw.language.compiler import examine
 from graphlaw.language.imports import read_files, statements
+from graphlaw.language.hiding import PREFIX
+from graphlaw.language.mentions import Kind, mentions
+from graphlaw.language.offers import may_use_private
+from graphlaw.language.scope import Scope
 from graphlaw.language.parser import parse
 from graphlaw.language.policy import Policy
 from graphlaw.language.scope import Scope
@@ -41,6 +45,7 @@ def lint(sources: Sequence[Source], unsaved: Mapping[Path, str]) -> list[Diagnos
         for place in files.keys() & given.keys():
             if place not in read:
                 found += _singletons(files[place], policy.scope)
+            found += _unoffered(files[place], policy.scope)
             read.setdefault(place, set()).update(names)
         found += _cross_products(policy, {file.source.path for place, file in files.items() if place in given})
     found += (each for place in read.keys() - in_doubt for each in _unused(parse(given[place]), read[place]))
@@ -98,6 +103,20 @@ def _unused(file: s.File, read: Container[str]) -> Iterator[Diagnostic]:
     for each in declarations:
         if each.name.text not in read and each.role not in RESULTS and not (is_library and each.doc):
             yield _warning(each.name.span, f"nothing reads '{each.name.text}'; {remedy}", "unused-relation")
+
+
+def _unoffered(file: s.File, scope: Scope) -> Iterator[Diagnostic]:
+    source = file.source
+    for word in mentions(file.statements, Kind.RELATION):
+        renamed = scope.relations.get(PREFIX + word.text) if source.is_shipped else None
+        relation = renamed or scope.relations.get(word.text)
+        if not relation or relation.span.source.path == source.path or (source.is_shipped and source.is_users):
+            continue
+        if relation.deprecated is not None:
+            yield _warning(word.span, f"'{word.text}' is deprecated; {relation.deprecated}", "deprecated")
+        elif relation.private and not may_use_private(source, relation.span.source):
+            message = f"'{word.text}' is private to {relation.span.source.name}, which does not .export it"
+            yield _warning(word.span, message, "private-name")
 
 
 def _gives_results(statement: s.Statement) -> bool:

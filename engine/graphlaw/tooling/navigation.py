@@ -12,11 +12,14 @@ from graphlaw.language import syntax as s
 from graphlaw.language.comments import code_only
 from graphlaw.language.functions import CAST, FUNCTIONS, TEXT_TESTS
 from graphlaw.language.imports import find_import, read_files
+from graphlaw.language.deprecated import add_deprecated
+from graphlaw.language.mentions import members
+from graphlaw.language.offers import deprecated_names, may_use_private
 from graphlaw.language.parser import lark_parser, parse
 from graphlaw.language.shipped import RULES
 from graphlaw.language.source import Diagnostics, Source, Span
 from graphlaw.language.syntax_errors import directives
-from graphlaw.tooling.reference import Declared, declarations, description, signature
+from graphlaw.tooling.reference import Declared, declarations, description, offered, signature
 from graphlaw.tooling.words import value_words, walk
 
 WORD = re.compile(r"[\w?]+")
@@ -34,7 +37,9 @@ class Navigator:
         self._file = parse(source)
         self._code = code_only(source.text)
         self._files = read_files([source], Diagnostics(), unsaved)
+        add_deprecated(self._files, (), Diagnostics(), unsaved)
         self._declared = [each for file in self._files.files for each in declarations(file)]
+        self._advice = {name: advice for file in self._files.files for name, advice in deprecated_names(file).items()}
 
     def import_of(self, source: Source) -> Span:
         """The first import that leads to that file."""
@@ -54,7 +59,7 @@ class Navigator:
         if file := self._import_at(offset):
             return file.doc
         return "\n\n".join(
-            f"```\n{signature(declared)}\n```\n{description(declared)}\n\n`{word.span.citation}`"
+            f"```\n{signature(declared)}\n```\n{description(declared)}{self._notice(declared)}\n\n`{word.span.citation}`"
             for word, declared in self._meanings(offset)
         )
 
@@ -70,8 +75,17 @@ class Navigator:
         if code_only(source.text[:offset] + "x")[-1] != "x":  # In a comment or a string.
             return offset, []
         before = re.split(r"[\w?]*\Z", code, maxsplit=1)[0]
-        wants_type = re.match(r"\s*\.(decl|table|builtin|new|action|finding|type)\b.*(:|->)\s*\Z", before)
+        wants_type = re.match(r"\s*\.(decl|hook|deprecated|table|builtin|new|action|finding|type)\b.*(:|->)\s*\Z", before)
         return start + len(before), list(self._types() if wants_type else self._values())
+
+    def _notice(self, declared: Declared) -> str:
+        return f" *Deprecated:* {advice}." if (advice := self._advice.get(declared.name.text)) else ""
+
+    def _usable(self) -> Iterator[Declared]:
+        for file in self._files.files:
+            is_near = may_use_private(self._file.source, file.source)
+            names = declarations(file) if is_near else offered(file)
+            yield from (each for each in names if each.name.text not in self._advice)
 
     def _types(self) -> Iterator[Suggestion]:
         yield from (Suggestion(name, "type") for name in ("number", "symbol"))
@@ -80,9 +94,9 @@ class Navigator:
                 yield Suggestion(each.name.text, "type", each)
 
     def _values(self) -> Iterator[Suggestion]:
-        members = {word.text: each for each in self._declared for word in _members(each)}
-        yield from (Suggestion(e.name.text, "relation", e) for e in self._declared if isinstance(e, s.Declaration))
-        yield from (Suggestion(name, "member", enum) for name, enum in members.items())
+        enums = {word.text: each for each in self._declared for word in members(each)}
+        yield from (Suggestion(e.name.text, "relation", e) for e in self._usable() if isinstance(e, s.Declaration))
+        yield from (Suggestion(name, "member", enum) for name, enum in enums.items())
         yield from (Suggestion(name, "function") for name in (*FUNCTIONS, *TEXT_TESTS, CAST) if name.isidentifier())
 
     def _importable(self) -> list[str]:
@@ -107,19 +121,13 @@ class Navigator:
         around = tuple(each for each in self._file.statements if _holds(each.span, offset))
         if any(isinstance(each, s.Column) and _holds(each.name.span, offset) for each in walk(around)):
             return []
-        members = [(word, each) for each in self._declared for word in _members(each) if word.text == name]
+        in_enums = [(word, each) for each in self._declared for word in members(each) if word.text == name]
         if any(_holds(word.span, offset) for word in value_words(around)):
-            return members
+            return in_enums
         named = [(each.name, each) for each in self._declared if each.name.text == name]
         # A user's declaration hides a shipped one from the user's files only.
         own = [pair for pair in named if pair[0].span.source.is_shipped == self._file.source.is_shipped]
-        return own or named or members
-
-
-def _members(declared: Declared) -> tuple[s.Word, ...]:
-    if isinstance(declared, s.TypeDeclaration) and declared.form in (s.TypeForm.ENUM, s.TypeForm.MORE_MEMBERS):
-        return declared.parts
-    return ()
+        return own or named or in_enums
 
 
 def _holds(span: Span, offset: int) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from graphlaw.language import algorithms
 from graphlaw.language import syntax as s
 from graphlaw.language.imports import statements
+from graphlaw.language.offers import deprecated_names, private_names
 from graphlaw.language.shipped import RULES
 from graphlaw.language.source import Source
 from graphlaw.tooling.rule_files import parse_whole, rule_files
@@ -15,8 +16,8 @@ from graphlaw.tooling.rule_files import parse_whole, rule_files
 Declared = s.Declaration | s.TypeDeclaration | s.Algorithm
 
 INTRODUCTION = (
-    "What each rule file declares. `graphlaw reference` writes this page from the `///` comments of the rules. "
-    "An *input* gets its rows from the graph or the caller."
+    "What each rule file offers. `graphlaw reference` writes this page from the `///` comments of the rules. "
+    "An *input* gets its rows from the graph or the caller. A `.hook` is there for your rules to add to."
 )
 DIRECTIVES = {
     s.Role.TABLE: ".table",
@@ -38,6 +39,11 @@ def declarations(file: s.File) -> list[Declared]:
     return [each for each in statements(file) if isinstance(each, Declared)]
 
 
+def offered(file: s.File) -> list[Declared]:
+    withheld = private_names(file) | deprecated_names(file).keys()
+    return [each for each in declarations(file) if not isinstance(each, s.Declaration) or each.name.text not in withheld]
+
+
 def signature(declared: Declared) -> str:
     """The declaration on one line, without its texts or cells."""
     if isinstance(declared, s.Algorithm):
@@ -54,7 +60,7 @@ def signature(declared: Declared) -> str:
     ending += f" follows {declared.follows.text}" if declared.follows else ""
     names = " ".join(word.text for word in (declared.severity, declared.name) if word)
     listed = ", ".join(f"{column.name.text}: {column.type.text}" for column in columns)
-    return f"{DIRECTIVES.get(declared.role, '.decl')} {names}({listed}){ending}"
+    return f"{'.hook' if declared.hook else DIRECTIVES.get(declared.role, '.decl')} {names}({listed}){ending}"
 
 
 def description(declared: Declared) -> str:
@@ -72,13 +78,13 @@ def shipped_files() -> dict[str, s.File]:
 
 
 def reference(files: Mapping[str, s.File]) -> str:
-    """A page with a section for each file that declares something. `files` are by title."""
-    declaring = {title: file for title, file in files.items() if declarations(file)}
+    """A page with a section for each file that offers something. `files` are by title."""
+    declaring = {title: file for title, file in files.items() if offered(file)}
     links = " · ".join(f"[{_prose(title)}](#{_anchor(title)})" for title in declaring)
     lines = ["# Relation reference", "", INTRODUCTION, *(["", links] if len(declaring) > 1 else [])]
     for title, file in declaring.items():
         lines += ["", f"## {_prose(title)}", "", *([_prose(file.doc), ""] if file.doc else [])]
-        lines += _table(declarations(file), set(_inputs(file)))
+        lines += _table(offered(file), set(_inputs(file)))
     return "\n".join(lines) + "\n"
 
 

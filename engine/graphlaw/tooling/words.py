@@ -64,6 +64,10 @@ def relations_read(statement: s.Statement) -> set[str]:
             return {name.text for name in statement.parts}
         case s.Pass():
             return {statement.when.text} if statement.when else set()
+        case s.Export():
+            return {name.text for name in statement.names}
+        case s.Deprecation():
+            return {statement.name.text}
         case s.Phase():
             return set()
         case _:
