@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphlaw import formats
 from graphlaw.analysis.actions import Action
-from graphlaw.analysis.export import choose_relations, export
+from graphlaw.analysis.export import choose_relations, export, knowing_all
 from graphlaw.analysis.facts.inputs import Stores
 from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
@@ -256,7 +256,9 @@ def to_pydatalog(
     from graphlaw.analysis.pydatalog_session import assert_relations
 
     analysis = Session(policy, kernel_stores=kernel_stores, facts=facts, params=params).analyse(graph)
-    return assert_relations(export(analysis, choose_relations(analysis, relations)))
+    names = None if relations is None else [relations] if isinstance(relations, str) else list(relations)
+    analysis = knowing_all(analysis, names or ())
+    return assert_relations(export(analysis, choose_relations(analysis, names)))
 
 
 def _batch(paths: StrPath | Iterable[StrPath], keep: Keep, options: Options | None, executor: Executor | None) -> Batch:

@@ -8,6 +8,10 @@ class GraphlawError(Exception):
     """A refusal. The message names the place and the cause, and is fit to show to a user."""
 
 
+class RuleWarning(UserWarning):
+    """Rules or a question that run, but probably do not do what their author means."""
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A clause to append to a message, or nothing if no known word is close."""
     by_lower_case = {candidate.lower(): candidate for candidate in sorted(known)}

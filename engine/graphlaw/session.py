@@ -10,11 +10,12 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.doubts import about_policy, tell
 from graphlaw.analysis.facts.inputs import Facts, Stores, input_relations
 from graphlaw.analysis.facts.stores import store_facts
 from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
-from graphlaw.analysis.pipeline import Compiler, Progress, Result, run_passes
+from graphlaw.analysis.pipeline import Compiler, Progress, Result, doubts_about, run_passes
 from graphlaw.analysis.queries import Answer, Question, prepare
 from graphlaw.analysis.setup import Setup
 from graphlaw.arguments import FactSources, a_graph, given_facts, of_kind
@@ -63,7 +64,9 @@ class Session:
         return analysis, second.analyse(graph, analysis.world.symbols)
 
     def check(self, graph: Graph) -> list[Finding]:
-        return self.analyse(graph).check()
+        analysis = self.analyse(graph)
+        tell(analysis.doubts())
+        return analysis.check()
 
     def check_files(self, batch: Batch) -> list[FileResult[Finding]]:
         return with_first_stages(batch.run(self.setup, Analysis.check))
@@ -71,7 +74,9 @@ class Session:
     def optimize(
         self, graph: Graph, passes: Passes, compiler: Compiler | None = None, progress: Progress = lambda _: None
     ) -> Result:
-        return run_passes(self.analyse(graph), passes, compiler, progress)
+        result = run_passes(self.analyse(graph), passes, compiler, progress)
+        tell(doubts_about(result))
+        return result
 
     def verify(self, before: Graph, after: Graph) -> list[Finding]:
         from graphlaw.analysis.verify import verify, verifying_policy
@@ -91,11 +96,11 @@ class Session:
         a_graph(graph)
         setup, question = self._prepare(text, passes, at)
         if setup.facts:
-            return question(setup.analyse(graph))
+            return _answers(question, setup.analyse(graph))
         key = (setup.policy, setup.engine, setup.budget, frozenset(setup.params.items()))
         # Taken out while in use, so that another thread makes its own.
         analysis = graph.memo.pop(key, None) or setup.analyse(graph)
-        answers = question(analysis)
+        answers = _answers(question, analysis)
         graph.memo.clear()
         graph.memo[key] = analysis
         return answers
@@ -114,7 +119,8 @@ class Session:
         if at is not None:
             from graphlaw.explain.phase_rows import at_phase
 
-            question = replace(question, ask=partial(at_phase(question.policy, passes, at), question.ask))
+            question = replace(question, ask=partial(at_phase(question.policy, passes, at), question.ask), bodies=())
+        tell(about_policy(question.policy))
         return self._setups(question.policy if self.facts or self.params else policy)[0], question
 
     @cached_property
@@ -124,6 +130,7 @@ class Session:
     def _setups(self, *policies: Policy) -> Sequence[Setup]:
         """Refuses here, once, what would fail on every graph. Each policy gets the facts that it has inputs for."""
         database_class(self.engine)
+        tell(doubt for policy in policies for doubt in about_policy(policy))
         facts = given_facts(self.facts or (), policies)
         for name, rows in self._store_facts.items():
             facts.setdefault(name, []).extend(rows)
@@ -139,3 +146,8 @@ class Session:
         return checked_params(
             {name: value for name, value in (self.params or {}).items() if name in declared}, declared
         )
+
+
+def _answers(question: Question, analysis: Analysis) -> list[Answer]:
+    tell(question.doubts(analysis))
+    return question(analysis)

@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 from graphlaw import rewrite
 from graphlaw.analysis.analysis import Analysis
-from graphlaw.analysis.findings import derivations, rules_of
+from graphlaw.analysis.findings import Finding, derivations, rules_of
 from graphlaw.analysis.naming import bind
 from graphlaw.datalog.given import Value
 from graphlaw.datalog.symbols import Row
 from graphlaw.errors import GraphlawError
 from graphlaw.graph import Graph
 from graphlaw.language.policy import Phase
-from graphlaw.language.program import Atom, Role, Rule
+from graphlaw.language.program import Atom, Program, Role, Rule
+
+COMPILE = "compile"
 
 
 class Stage(NamedTuple):
@@ -84,6 +86,27 @@ def derive_actions(analysis: Analysis, stage: Stage) -> list[Action]:
             )
         )
     return actions
+
+
+def unimplemented(program: Program) -> set[str]:
+    """The actions that the rewriter does not know, and from which no rule derives one that it does."""
+    applied = (each.name for name, each in program.by_host_name.items() if name in (*rewrite.ACTIONS, COMPILE))
+    return {name for name, each in program.relations.items() if each.role is Role.ACTION} - program.read_by(applied)
+
+
+def not_done(action: Action) -> Finding:
+    return Finding(
+        rule=action.kind,
+        severity="warning",
+        message=f"not done, since nothing implements {action.kind}: {action.message}"
+        + (f" ({action.reason})" if action.reason else ""),
+        nodes=action.nodes,
+        remedy=f"derive other actions from {action.kind}, or declare it as a .finding if it is only a report",
+        source=action.source,
+        values=action.values,
+        row=action.row,
+        numbers=action.numbers,
+    )
 
 
 def _is_detail(rule: Rule, analysis: Analysis) -> bool:

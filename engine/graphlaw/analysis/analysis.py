@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from functools import cached_property
 
+from graphlaw.analysis.doubts import rules_behind, unknown_names
 from graphlaw.analysis.facts.inputs import Facts, Stores, given_tables
 from graphlaw.analysis.facts.world import GraphWorld
 from graphlaw.analysis.findings import Finding, find, rules_of
@@ -17,6 +18,7 @@ from graphlaw.datalog.profile import Profile
 from graphlaw.datalog.symbols import Symbols
 from graphlaw.graph import Graph
 from graphlaw.language.cache import PolicyName, load_policy
+from graphlaw.language.on_demand import policy_for
 from graphlaw.language.parameters import Params, checked_params
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Program, Role
@@ -59,6 +61,15 @@ class Analysis:
 
     def check(self) -> list[Finding]:
         return find(self.database, self.naming, rules_of(self.database.program, Role.FINDING, in_phase=False))
+
+    def doubts(self) -> list[str]:
+        """The names that the rules behind `check` look for in vain."""
+        return unknown_names(rules_behind([self.policy.program], Role.FINDING), self.policy, self.database)
+
+    def knowing(self, question: str) -> Analysis:
+        """With the deprecated names that a question mentions."""
+        policy = policy_for(question, self.policy)
+        return self if policy is self.policy else self.under(policy.program, policy)
 
     def under(self, program: Program, policy: Policy | None = None) -> Analysis:
         """The same graph under a phase, or under a policy that extends this one, sharing what that leaves alone."""

@@ -17,7 +17,7 @@ def bare_tables(program: Program, evaluate: Callable[[Program], Database]) -> di
     """They are left empty, at no cost, where no user's rule bears on them."""
     relations = program.by_host_name
     inputs = {name: name.removeprefix(BARE) for name in relations if name.startswith(BARE)}
-    inputs = {name: copied for name, copied in inputs.items() if relations[name].span.source.path == str(JUDGE)}
+    inputs = {name: copied for name, copied in inputs.items() if relations[name].span.source.is_shipped}
     needed = program.read_by(relations[copied].name for copied in inputs.values())
     if any(rule.span.source.is_users for name in needed for rule in program.rules[name]):
         bare = evaluate(load_policy(JUDGE.parent.with_suffix(".dl")).program)

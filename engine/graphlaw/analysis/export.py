@@ -8,7 +8,7 @@ from functools import partial
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.naming import NODE
 from graphlaw.datalog.given import Value
-from graphlaw.errors import GraphlawError, did_you_mean
+from graphlaw.errors import GraphlawError
 from graphlaw.language.program import Relation, Role
 from graphlaw.language.types import Type
 
@@ -17,14 +17,19 @@ Rows = list[tuple[Value, ...]]
 _WITH_ROWS = (Role.RELATION, Role.TABLE, Role.COMPUTED, Role.FINDING)
 
 
+def knowing_all(analysis: Analysis, names: Iterable[str]) -> Analysis:
+    """With those of the relations that are deprecated."""
+    return analysis.knowing(" ".join(f"{name}()" for name in names))
+
+
 def choose_relations(analysis: Analysis, names: Iterable[str] | None) -> list[Relation]:
     """The named relations, or else all that have rows outside a phase."""
     declared = analysis.policy.program.relations
     known = {name: each for name, each in sorted(declared.items()) if each.role in _WITH_ROWS and name.isidentifier()}
-    chosen = list(dict.fromkeys(known if names is None else [names] if isinstance(names, str) else names))
+    chosen = list(dict.fromkeys(known if names is None else names))
     for name in chosen:
         if name not in declared:
-            raise GraphlawError(f"the policy has no relation '{name}'{did_you_mean(name, known)}")
+            raise GraphlawError(f"the policy has no relation '{name}'{analysis.policy.scope.hint(name)}")
         if name not in known:
             raise GraphlawError(f"cannot export the {declared[name].role} '{name}', which has no rows of its own")
     return [known[name] for name in chosen]

@@ -11,15 +11,24 @@ from typing import Any
 
 from numpy import array_equal
 
-from graphlaw.analysis.actions import Action, Stage, apply_actions, cite, derive_actions
+from graphlaw.analysis.actions import (
+    COMPILE,
+    Action,
+    Stage,
+    apply_actions,
+    cite,
+    derive_actions,
+    not_done,
+    unimplemented,
+)
 from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.doubts import rules_behind, unknown_names
 from graphlaw.analysis.findings import Finding, find, rules_of
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.graph import Graph
 from graphlaw.language.policy import Pass, Phase, Policy
 from graphlaw.language.program import Role
 
-COMPILE = "compile"
 MAX_REFUSALS_SHOWN = 20
 MAX_RUNS = 1000
 MAX_GROWTH = 20
@@ -85,6 +94,14 @@ def run_passes(
     return result
 
 
+def doubts_about(result: Result) -> list[str]:
+    """The names that the rules looked for, and that no version of the graph had."""
+    policy = result.analysis.policy
+    programs = dict.fromkeys([policy.program, *(stage.phase.program for stage in result.stages)])
+    graphs = list({id(stage.graph): stage.graph for stage in result.stages}.values())
+    return unknown_names(rules_behind(programs, Role.ACTION, Role.FINDING), policy, result.analysis.database, graphs)
+
+
 def advance(
     result: Result, passes: Iterable[str] | None, compiler: Compiler | None = None, progress: Progress = lambda _: None
 ) -> None:
@@ -136,8 +153,10 @@ def _run_stage(result: Result, stage: Stage, compiler: Compiler | None) -> list[
     findings = find(analysis.database, analysis.naming, rules_of(stage.phase.program, Role.FINDING, in_phase=True))
     if fatal := [each for each in findings if stage.phase.program.relations[each.rule].severity == "fatal"]:
         raise _refusal(stage, fatal)
+    asked, idle = derive_actions(analysis, stage), unimplemented(stage.phase.program)
+    findings += (not_done(each) for each in asked if each.kind in idle)
     result.findings[:] = dict.fromkeys([*result.findings, *findings])
-    if actions := derive_actions(analysis, stage):
+    if actions := [each for each in asked if each.kind not in idle]:
         graph = apply_actions(analysis, stage, actions)
         _compile(result, [each for each in actions if each.kind == COMPILE], compiler)
         result.actions += actions

@@ -12,10 +12,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.doubts import in_a_line, misspelt, rules_read_by, tell, unknown_names
+from graphlaw.analysis.phase_only import phase_only, phases_with
 from graphlaw.datalog.given import Value
 from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError, did_you_mean
+from graphlaw.language import program as p
 from graphlaw.language.cache import load_roots
+from graphlaw.language.on_demand import policy_for
 from graphlaw.language.policy import Policy, Query
 from graphlaw.language.shipped import audits, policy_path
 from graphlaw.language.source import Source
@@ -40,6 +44,18 @@ class Question:
     policy: Policy
     """With the rules of the question's own file, if it has one."""
     ask: Ask
+    bodies: Sequence[p.Body] = ()
+    """What it asks, to be looked over by `doubts`."""
+
+    def doubts(self, analysis: Analysis) -> list[str]:
+        """Why it may have fewer rows than the asker expects."""
+        policy, atoms = self.policy, (each for body in self.bodies for each, _ in p.walk(body))
+        asked = list(dict.fromkeys(each.relation for each in atoms if isinstance(each, p.Atom)))
+        return [
+            *(_only_in_phases(name, policy) for name in asked if name in phase_only(policy)),
+            *map(in_a_line, misspelt(self.bodies, policy.program)),
+            *unknown_names([*self.bodies, *rules_read_by(policy.program, asked)], policy, analysis.database),
+        ]
 
     def __call__(self, analysis: Analysis) -> list[Answer]:
         is_own = analysis.policy is self.policy
@@ -47,7 +63,9 @@ class Question:
 
 
 def answer(analysis: Analysis, question: str | PathLike[str]) -> list[Answer]:
-    return prepare(analysis.policy, question)(analysis)
+    prepared = prepare(analysis.policy, question)
+    tell(prepared.doubts(analysis))
+    return prepared(analysis)
 
 
 def prepare(policy: Policy, question: str | PathLike[str]) -> Question:
@@ -62,7 +80,9 @@ def prepare(policy: Policy, question: str | PathLike[str]) -> Question:
         raise GraphlawError(f"there is no audit named '{text}'{hint}")
     from graphlaw.language.compiler import compile_query
 
-    return Question(policy, partial(_solutions, compile_query(text, policy)))
+    policy = policy_for(text, policy)
+    query = compile_query(text, policy)
+    return Question(policy, partial(_solutions, query), query.alternatives)
 
 
 def arranged(answers: Sequence[Answer], sort: str | Iterable[str] | None, limit: int | None) -> list[Answer]:
@@ -103,7 +123,14 @@ def _prepare_file(base: Policy, name: Path) -> Question:
     own = dict.fromkeys(relation for relation, place in places if place == path.resolve())
     if not own:
         raise GraphlawError(f"{path}: nothing to show; mark a relation with .output")
-    return Question(policy, partial(_outputs, tuple(own)))
+    atoms = tuple(p.Atom(name, (), policy.program.relations[name].span) for name in own)
+    return Question(policy, partial(_outputs, tuple(own)), [atoms])
+
+
+def _only_in_phases(relation: str, policy: Policy) -> str:
+    if phases := phases_with(relation, policy):
+        return f"'{relation}' has rows only in a phase; ask at one of {', '.join(phases)}, as in --at {phases[0]}"
+    return f"'{relation}' has rows only in a phase, and no phase of this policy derives it"
 
 
 def _solutions(query: Query, analysis: Analysis) -> list[Answer]:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 
+from graphlaw.analysis.bare_model import bare_tables
+from graphlaw.analysis.doubts import rules_read_by, tell, unknown_names
 from graphlaw.analysis.facts.inputs import Facts, given_tables
 from graphlaw.analysis.facts.world import GraphWorld
 from graphlaw.analysis.findings import Finding, find, rules_of
@@ -21,13 +23,15 @@ from graphlaw.graph.side_by_side import side_by_side
 from graphlaw.language.cache import PolicyName, load_policy
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Program, Role, Rule
-from graphlaw.language.shipped import RULES
+from graphlaw.language.shipped import JUDGE, RULES
 
 
 def verify(before: Graph, after: Graph, setup: Setup) -> list[Finding]:
     """`setup` has a verifying policy."""
     compiled, settings = setup.policy, Settings(setup.budget or Budget(), setup.profile, setup.params)
     database, naming = comparison(before, after, compiled, setup.engine, settings, setup.facts)
+    judged = rules_read_by(compiled.program, (rule.head.relation for rule in rewrite_rules(compiled.program)))
+    tell(unknown_names(judged, compiled, database))
     first_end = len(before.ops) + len(after.ops)
     return [_without_ends(found, first_end) for found in find(database, naming, rewrite_rules(compiled.program))]
 
@@ -39,7 +43,7 @@ def _without_ends(finding: Finding, first_end: int) -> Finding:
 
 
 def verifying_policy(policy: PolicyName) -> Policy:
-    return load_policy(policy, RULES / "verify.dl")
+    return load_policy(policy, RULES / "verify.dl", JUDGE)
 
 
 def comparison(
@@ -48,8 +52,12 @@ def comparison(
     """Both graphs side by side, under a verifying policy."""
     world = _BothGraphs(before, after)
     tables = given_tables(policy, world, (), facts, (before.nodes, after.nodes + len(before.ops)))
-    given = GivenFacts(tables | world.sides, world.symbols, world)
-    database = database_class(engine)(policy.program, given, settings)
+
+    def evaluate(program: Program) -> Database:
+        return database_class(engine)(program, GivenFacts(tables | world.sides, world.symbols, world), settings)
+
+    tables |= bare_tables(policy.program, evaluate)
+    database = evaluate(policy.program)
     return database, Naming(world, database)
 
 

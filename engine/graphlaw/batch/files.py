@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.file_result import FileResult, Item
+from graphlaw.analysis.queries import Question
 from graphlaw.analysis.setup import Setup
 from graphlaw.errors import GraphlawError
 from graphlaw.graph import Graph
@@ -51,8 +52,11 @@ def _examine(path: str, read: Read, setup: Setup, work: Work[Item]) -> FileResul
         return FileResult(path, error=f"{path}: found no graph in this folder")
     try:
         graph = read(path)
-        items = work(setup.analyse(graph))
-        return FileResult(path, items, notes=graph.origin.notes, graph_name=graph.graph_names[0])
+        analysis = setup.analyse(graph)
+        items = work(analysis)
+        doubts = work.doubts(analysis) if isinstance(work, Question) else analysis.doubts()
+        notes = (*graph.origin.notes, *dict.fromkeys(doubts))
+        return FileResult(path, items, notes=notes, graph_name=graph.graph_names[0])
     except GraphlawError as error:
         return FileResult(path, error=str(error) if str(error).startswith(path) else f"{path}: {error}")
     except MemoryError:

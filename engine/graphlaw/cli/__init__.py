@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import gc
 import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import click
 
 from graphlaw.cli.signals import stoppable
-from graphlaw.errors import GraphlawError
+from graphlaw.errors import GraphlawError, RuleWarning
 
 COMMANDS = (
     "optimize",
@@ -36,6 +39,24 @@ COMMANDS = (
 UNUSABLE = 2
 
 
+@contextmanager
+def _telling_of_doubts() -> Iterator[None]:
+    """Shows a warning about the rules as a line of the command's own."""
+
+    def show(message: Warning | str, category: type[Warning], *args: Any, **kwargs: Any) -> None:
+        if issubclass(category, RuleWarning):
+            from graphlaw.cli.terminal import warn
+
+            warn(f"warning: {message}")
+        else:
+            usual(message, category, *args, **kwargs)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", RuleWarning)
+        usual, warnings.showwarning = warnings.showwarning, show
+        yield
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -56,7 +77,8 @@ class Commands(click.Group):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.set_threshold(200_000)
         try:
-            return super().invoke(ctx)
+            with _telling_of_doubts():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (GraphlawError, OSError) as error:

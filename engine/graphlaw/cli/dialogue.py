@@ -112,7 +112,7 @@ class Dialogue:
         return [f"added as {self._rules.entries[-1].path}"]
 
     def _relation(self, name: str, other_words: Sequence[str]) -> Relation:
-        relations = self._rules.analysis.policy.scope.relations
+        relations = self._rules.analysis.knowing(name).policy.scope.relations
         visible = [each.name for each in relations.values() if each.role is not Role.INTERNAL]
         if name not in visible:
             hint = did_you_mean(name, [*visible, *other_words]) or "; type help for help"
@@ -124,7 +124,7 @@ class Dialogue:
             return _described(relation)
         if relation.role is Role.ACTION:
             raise GraphlawError(f"only a phase derives '{relation.name}'; type optimize, or why {relation.name}")
-        analysis = self._rules.analysis
+        analysis = self._rules.analysis.knowing(relation.name)
         rows = analysis.naming.rows(analysis.database.table(relation.name), relation.columns)
         return self._shown([Answer(relation.name, tuple(column.name for column in relation.columns), rows)])
 
@@ -135,6 +135,8 @@ class Dialogue:
 def _described(relation: Relation) -> Iterator[str]:
     columns = ", ".join(f"{column.name}: {column.type.name}" for column in relation.columns)
     yield f"{relation.name}({columns})  [{relation.span.citation}]"
+    if relation.deprecated is not None:
+        yield f"    deprecated; {relation.deprecated}"
     if relation.doc:
         yield f"    {relation.doc}"
     for type_ in dict.fromkeys(column.type for column in relation.columns if column.type.members):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from graphlaw.analysis.export import Rows, choose_relations, export
+from graphlaw.analysis.export import Rows, choose_relations, export, knowing_all
 from graphlaw.cli import options
 from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, show, show_json
@@ -35,6 +35,7 @@ def command(path: Path, output: Path, names: tuple[str, ...], format_: str, load
     with progress() as status:
         status(f"reading {path}")
         analysis = session.analyse(loader.load_and_tell(path))
+        analysis = knowing_all(analysis, names)
         relations = choose_relations(analysis, names or None)
 
         def counting() -> Iterator[tuple[Relation, Rows]]:

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import groupby
 
 from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.doubts import in_a_line, misspelt
 from graphlaw.analysis.naming import NODE
 from graphlaw.datalog.proofs.search import Instance
 from graphlaw.errors import GraphlawError
@@ -33,9 +34,11 @@ Telling = Callable[[int], Iterator[Reason]]
 
 def explain(timeline: Timeline, text: str, depth: int | None = None, at: str | None = None) -> Account:
     """`at` names a phase, or the end. By default it is wherever the question first holds, or could have."""
+    timeline = timeline.knowing(text)
     question = compile_question(text, timeline.analysis.policy)
     account = _account(timeline, question, moments_for(timeline, question, at), depth)
     notes = [*account.notes, *_unquoted_names(question, timeline.analysis)]
+    notes += map(in_a_line, misspelt((each.body for each in question.alternatives), timeline.start.program))
     if not account.holds and not at and (idle := idle_phases(timeline, question.relations)):
         cause = f"; the passes stopped early: {timeline.refusal.splitlines()[0]}" if timeline.refusal else ""
         notes.append(f"these phases bear on it, but did not run: {', '.join(idle)}{cause}")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from graphlaw.datalog.proofs.search import Instance
 from graphlaw.datalog.proofs.written import conditions, is_intermediate, is_lookup
-from graphlaw.errors import GraphlawError, did_you_mean
+from graphlaw.errors import GraphlawError
 from graphlaw.language import program as p
 from graphlaw.language.compiler import compile_query
 from graphlaw.language.inference import Inference

@@ -69,6 +69,11 @@ class Timeline:
         self.refusal = ""
         """Why the passes stopped, if they ran and did."""
 
+    def knowing(self, question: str) -> Timeline:
+        """With the deprecated names that a question mentions."""
+        analysis = self.analysis.knowing(question)
+        return self if analysis is self.analysis else Timeline(analysis, self._passes)
+
     @cached_property
     def result(self) -> Result:
         result = Result(self.analysis)

@@ -32,6 +32,7 @@ _FORMAT_NAMES = """
     FRACTAL_NZ_C0_16 FRACTAL_NZ_C0_32 FRACTAL_NZ_C0_2 FRACTAL_NZ_C0_4 FRACTAL_NZ_C0_8
 """
 _FORMATS = dict(enumerate(_FORMAT_NAMES.split()))
+SPELLINGS = {"dtype": tuple(_DTYPE_NAMES.values()), "format": tuple(_FORMATS.values())}
 
 
 def dtype_name(tensor: TensorDescriptor) -> str:

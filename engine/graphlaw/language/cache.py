@@ -55,7 +55,7 @@ def _slot(*_key: object) -> list[Policy]:
 
 def _is_current(policy: Policy) -> bool:
     try:
-        files = (source for source in policy.sources if source.path != TEXT)
+        files = (source for source in policy.sources if not re.fullmatch("<.*>", source.path))
         unchanged = all(Source.read(Path(source.path)).text == source.text for source in files)
     except GraphlawError:
         return False

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
+from graphlaw.language.additions import keep_only_additions
 from graphlaw.language.declarations import declare
 from graphlaw.language.deprecated import add_deprecated, on_demand, warn_of_changes
 from graphlaw.language.hiding import hide_shipped_names, name_for_host
@@ -17,34 +19,29 @@ from graphlaw.language.offers import mark_offers
 from graphlaw.language.parameter_declarations import declare_parameters
 from graphlaw.language.parser import parse, parse_query
 from graphlaw.language.passes import Outline, outline_passes, phase_statements
+from graphlaw.language.pasted import with_quotes
 from graphlaw.language.policy import Directive, Pass, Phase, Policy, Query
 from graphlaw.language.rules import Logic, RuleCompiler
 from graphlaw.language.safety import check_safety
 from graphlaw.language.scope import Scope
-from graphlaw.language.additions import keep_only_additions
 from graphlaw.language.shipped import JUDGE
-from graphlaw.language.source import Diagnostics, Source
+from graphlaw.language.source import Diagnostics, RuleError, Source
 from graphlaw.language.strata import stratify
 from graphlaw.language.vetoes import answered, by_relation
 
 
-def compile_policy(roots: Sequence[Source], asked: Collection[str] = ()) -> Policy:
-    """Each root counts as importing the ones before it. Raises RuleError with every error.
-
-    `asked` are deprecated names to bring in, though no file mentions them.
-    """
+def compile_policy(roots: Sequence[Source]) -> Policy:
+    """Each root counts as importing the ones before it. Raises RuleError with every error."""
     diagnostics = Diagnostics()
-    policy = examine(roots, diagnostics, {}, asked)
+    policy = examine(roots, diagnostics, {})
     diagnostics.raise_errors()
     return policy
 
 
-def examine(
-    roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mapping[Path, str], asked: Collection[str] = ()
-) -> Policy:
+def examine(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mapping[Path, str]) -> Policy:
     """Compiles as far as it can. If it reports an error, the result is good for looking up names, but not to run."""
     files = read_files(roots, diagnostics, unsaved)
-    add_deprecated(files, asked, diagnostics, unsaved)
+    add_deprecated(files, diagnostics, unsaved)
     hidden = hide_shipped_names(files, diagnostics)
     warn_of_changes(files, diagnostics)
     if Path(roots[-1].path) == JUDGE:
@@ -118,7 +115,12 @@ def _description(blocks: Sequence[s.Statement]) -> str:
 
 def compile_query(text: str, policy: Policy) -> Query:
     """Compiles a rule body. Its columns are the variables of every alternative that do not start with `_`."""
-    return compile_condition(parse_query(Source("<query>", text)), policy)
+    try:
+        return compile_condition(parse_query(Source("<query>", text)), policy)
+    except RuleError:
+        with suppress(RuleError):
+            return compile_condition(parse_query(Source("<query>", with_quotes(text, policy.scope))), policy)
+        raise
 
 
 def compile_condition(condition: s.Condition, policy: Policy) -> Query:

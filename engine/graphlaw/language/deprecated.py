@@ -16,18 +16,16 @@ from graphlaw.language.shipped import DEPRECATED
 from graphlaw.language.source import Diagnostics, Source
 
 
-
-def add_deprecated(files: Files, asked: Collection[str], diagnostics: Diagnostics, unsaved: Mapping[Path, str]) -> None:
-    """`asked` are names that a question needs, besides those that the files mention."""
+def add_deprecated(files: Files, diagnostics: Diagnostics, unsaved: Mapping[Path, str]) -> None:
     users = [file for file in files.files if file.source.is_users]
-    if not users and not asked:
+    if not users:
         return
     present = _declared(file for file in files.files if file.source.is_shipped)
     if not (gone := files.released.names - present):
         return
     own = _declared(users)
     wants = {file.source: _wanted(_needed(file.statements), own) & gone for file in users}
-    if not (wanted := (_wanted(asked, own) & gone).union(*wants.values())):
+    if not (wanted := set[str]().union(*wants.values())):
         return
     library = read_files([Source.read(DEPRECATED)], diagnostics, unsaved)
     loaded = {file.source.name for file in files.files if file.source.is_shipped}

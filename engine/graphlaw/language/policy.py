@@ -56,6 +56,11 @@ class Policy:
     on_demand: frozenset[str] = frozenset()
     """The deprecated names that a question may still bring in."""
 
+    @property
+    def programs(self) -> list[Program]:
+        """Its own, then that of each phase."""
+        return [self.program, *(phase.program for each in self.passes.values() for phase in each.phases)]
+
 
 class Query(NamedTuple):
     columns: tuple[Column, ...]

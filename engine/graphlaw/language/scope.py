@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from graphlaw.errors import did_you_mean
 from graphlaw.language.functions import TRUTH
 from graphlaw.language.parameters import Parameter
-from graphlaw.errors import did_you_mean
 from graphlaw.language.program import Relation, Role
 from graphlaw.language.source import Diagnostics
 from graphlaw.language.types import NUMBER, SYMBOL, Type

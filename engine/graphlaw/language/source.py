@@ -7,16 +7,16 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from os.path import normpath
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple
 
 from graphlaw.errors import GraphlawError, did_you_mean
-from graphlaw.language.shipped import RULES
+from graphlaw.language.shipped import RULES, is_shipped
 
 MAX_FILE_BYTES = 16 << 20
 MAX_ERRORS = 100
 EXCERPT_WIDTH = 160
+ALLOWED = re.compile(r"//\s*allow:\s*([\w\s,-]+)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Source:
 
     @cached_property
     def is_shipped(self) -> bool:
-        return PurePath(normpath(self.path)).is_relative_to(RULES)
+        return self.path.endswith(".dl") and is_shipped(self.path)
 
     @property
     def is_users(self) -> bool:
@@ -51,8 +51,8 @@ class Source:
     @cached_property
     def name(self) -> str:
         """A shipped file goes by the name that imports it, since several are called rw.dl."""
-        path = PurePath(normpath(self.path))
-        return path.relative_to(RULES).as_posix() if self.is_shipped else path.name
+        path = Path(self.path)
+        return path.resolve().relative_to(RULES.resolve()).as_posix() if self.is_shipped else path.name
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -94,6 +94,17 @@ class Diagnostic:
     severity: str = "error"
     code: str = ""
     """The kind of a warning."""
+
+    @property
+    def is_allowed(self) -> bool:
+        """By a comment on its line, or on any line above it as far as the end of another statement."""
+        source, number = self.span.source, self.span.line
+        lines = [source.line(number)]
+        while (number := number - 1) and (line := source.line(number).strip()):
+            if not line.startswith("//") and not line.partition("//")[0].rstrip().endswith((",", ";", ":-", "(")):
+                break
+            lines.append(line)
+        return any(self.code in re.findall(r"[\w-]+", codes) for line in lines for codes in ALLOWED.findall(line))
 
     def __str__(self) -> str:
         source = self.span.source

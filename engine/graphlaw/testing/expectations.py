@@ -9,6 +9,7 @@ from itertools import product
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.naming import NODE
+from graphlaw.analysis.phase_only import phase_only
 from graphlaw.datalog.given import Value
 from graphlaw.datalog.proofs.written import is_lookup
 from graphlaw.datalog.table import Table
@@ -18,7 +19,7 @@ from graphlaw.language.compiler import compile_condition
 from graphlaw.language.source import RuleError
 from graphlaw.language.types import Type
 from graphlaw.testing.outcome import Surprise, Unmet, action_lines
-from graphlaw.testing.runs import Run, from_phases, phase_only
+from graphlaw.testing.runs import Run, from_phases
 from graphlaw.testing.values import cell_values, check_labels, labelled, spell
 
 Values = tuple[Value, ...]

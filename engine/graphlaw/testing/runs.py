@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.facts.inputs import Facts, Stores
 from graphlaw.analysis.findings import derivations
+from graphlaw.analysis.phase_only import phase_only
 from graphlaw.analysis.pipeline import Result, advance
 from graphlaw.errors import GraphlawError
 from graphlaw.graph import Graph
@@ -71,27 +71,6 @@ def _fact(relation: p.Relation, row: tuple[int, ...]) -> p.Rule:
     """A number as a constant is its own code, whatever the column's type."""
     span = relation.span
     return p.Rule(p.Atom(relation.name, tuple(p.Const(code, span) for code in row), span), (), span)
-
-
-@lru_cache(maxsize=16)
-def phase_only(policy: Policy) -> frozenset[str]:
-    """The relations that can have rows only in a phase: actions, what phases report, and what follows from those."""
-    in_phases = {name for each in policy.passes.values() for phase in each.phases for name in _fertile(phase.program)}
-    actions = {name for name, relation in policy.program.relations.items() if relation.role is Role.ACTION}
-    return frozenset((in_phases | actions) - _fertile(policy.program))
-
-
-def _fertile(program: p.Program) -> set[str]:
-    """The relations that some input could give a row."""
-    found = {name for name, relation in program.relations.items() if relation.input is not None or relation.algorithm}
-
-    def can_hold(rule: p.Rule) -> bool:
-        return all(literal.relation in found for literal in rule.body if isinstance(literal, p.Atom))
-
-    for stratum in dict.fromkeys(program.strata.values()):
-        while new := {name for name in stratum if name not in found and any(map(can_hold, program.rules[name]))}:
-            found |= new
-    return found
 
 
 def from_phases(policy: Policy, relations: Collection[str]) -> set[str]:

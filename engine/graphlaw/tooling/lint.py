@@ -8,14 +8,15 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from graphlaw.analysis.actions import unimplemented
+from graphlaw.analysis.doubts import misspelt_in
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s
 from graphlaw.language.compiler import examine
-from graphlaw.language.imports import read_files, statements
 from graphlaw.language.hiding import PREFIX
+from graphlaw.language.imports import read_files, statements
 from graphlaw.language.mentions import Kind, mentions
 from graphlaw.language.offers import may_use_private
-from graphlaw.language.scope import Scope
 from graphlaw.language.parser import parse
 from graphlaw.language.policy import Policy
 from graphlaw.language.scope import Scope
@@ -23,7 +24,6 @@ from graphlaw.language.source import Diagnostic, Diagnostics, Source, Span
 from graphlaw.tooling.cross_products import unjoined_atoms
 from graphlaw.tooling.words import relations_read, value_words
 
-ALLOWED = re.compile(r"//\s*allow:\s*([\w\s,-]+)")
 RESULTS = (s.Role.ACTION, s.Role.FINDING)
 
 
@@ -47,6 +47,8 @@ def lint(sources: Sequence[Source], unsaved: Mapping[Path, str]) -> list[Diagnos
                 found += _singletons(files[place], policy.scope)
             found += _unoffered(files[place], policy.scope)
             read.setdefault(place, set()).update(names)
+        found += misspelt_in(policy)
+        found += _idle_actions(policy)
         found += _cross_products(policy, {file.source.path for place, file in files.items() if place in given})
     found += (each for place in read.keys() - in_doubt for each in _unused(parse(given[place]), read[place]))
     return _shown(found, given)
@@ -74,21 +76,10 @@ def _shown(found: Iterable[Diagnostic], given: Mapping[Path, Source]) -> list[Di
     shown: dict[tuple[Path, int, str], Diagnostic] = {}
     for each in found:
         place = _place(each.span.source)
-        if each.severity == "error" or (place in given and not _is_allowed(each)):
+        if each.severity == "error" or (place in given and not each.is_allowed):
             span = each.span._replace(source=given.get(place, each.span.source))
             shown.setdefault((place, span.start, each.code or each.message), replace(each, span=span))
     return [shown[key] for key in sorted(shown)]
-
-
-def _is_allowed(warning: Diagnostic) -> bool:
-    """By a comment on its line, or on any line above it as far as the end of another statement."""
-    source, number = warning.span.source, warning.span.line
-    lines = [source.line(number)]
-    while (number := number - 1) and (line := source.line(number).strip()):
-        if not line.startswith("//") and not line.partition("//")[0].rstrip().endswith((",", ";", ":-", "(")):
-            break
-        lines.append(line)
-    return any(warning.code in re.findall(r"[\w-]+", codes) for line in lines for codes in ALLOWED.findall(line))
 
 
 def _warning(span: Span, message: str, code: str) -> Diagnostic:
@@ -117,6 +108,13 @@ def _unoffered(file: s.File, scope: Scope) -> Iterator[Diagnostic]:
         elif relation.private and not may_use_private(source, relation.span.source):
             message = f"'{word.text}' is private to {relation.span.source.name}, which does not .export it"
             yield _warning(word.span, message, "private-name")
+
+
+def _idle_actions(policy: Policy) -> Iterator[Diagnostic]:
+    for program in policy.programs[1:]:
+        for name in (name for name in unimplemented(program) if program.rules[name]):
+            message = f"nothing implements '{name}'; derive other actions from it, or make it a .finding"
+            yield _warning(program.relations[name].span, message, "idle-action")
 
 
 def _gives_results(statement: s.Statement) -> bool:
@@ -151,8 +149,7 @@ def _once(words: Iterable[s.Word], elsewhere: Iterable[str]) -> Iterator[s.Word]
 
 
 def _cross_products(policy: Policy, paths: Container[str]) -> Iterator[Diagnostic]:
-    programs = [policy.program, *(phase.program for each in policy.passes.values() for phase in each.phases)]
-    rules = dict.fromkeys(rule for program in programs for rules in program.rules.values() for rule in rules)
+    rules = dict.fromkeys(rule for program in policy.programs for rules in program.rules.values() for rule in rules)
     for rule in rules:
         if rule.span.source.path in paths:
             for atom in unjoined_atoms(rule.body, p.variables_in(rule.head.arguments)):

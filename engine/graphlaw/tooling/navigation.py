@@ -10,9 +10,9 @@ from typing import NamedTuple
 from graphlaw.errors import GraphlawError
 from graphlaw.language import syntax as s
 from graphlaw.language.comments import code_only
+from graphlaw.language.deprecated import add_deprecated
 from graphlaw.language.functions import CAST, FUNCTIONS, TEXT_TESTS
 from graphlaw.language.imports import find_import, read_files
-from graphlaw.language.deprecated import add_deprecated
 from graphlaw.language.mentions import members
 from graphlaw.language.offers import deprecated_names, may_use_private
 from graphlaw.language.parser import lark_parser, parse
@@ -23,6 +23,7 @@ from graphlaw.tooling.reference import Declared, declarations, description, offe
 from graphlaw.tooling.words import value_words, walk
 
 WORD = re.compile(r"[\w?]+")
+BEFORE_A_TYPE = re.compile(r"\s*\.(decl|hook|deprecated|param|table|builtin|new|action|finding|type)\b.*(:|->)\s*\Z")
 
 
 class Suggestion(NamedTuple):
@@ -37,7 +38,7 @@ class Navigator:
         self._file = parse(source)
         self._code = code_only(source.text)
         self._files = read_files([source], Diagnostics(), unsaved)
-        add_deprecated(self._files, (), Diagnostics(), unsaved)
+        add_deprecated(self._files, Diagnostics(), unsaved)
         self._declared = [each for file in self._files.files for each in declarations(file)]
         self._advice = {name: advice for file in self._files.files for name, advice in deprecated_names(file).items()}
 
@@ -75,7 +76,7 @@ class Navigator:
         if code_only(source.text[:offset] + "x")[-1] != "x":  # In a comment or a string.
             return offset, []
         before = re.split(r"[\w?]*\Z", code, maxsplit=1)[0]
-        wants_type = re.match(r"\s*\.(decl|hook|deprecated|table|builtin|new|action|finding|type)\b.*(:|->)\s*\Z", before)
+        wants_type = BEFORE_A_TYPE.match(before)
         return start + len(before), list(self._types() if wants_type else self._values())
 
     def _notice(self, declared: Declared) -> str:

@@ -41,7 +41,9 @@ def declarations(file: s.File) -> list[Declared]:
 
 def offered(file: s.File) -> list[Declared]:
     withheld = private_names(file) | deprecated_names(file).keys()
-    return [each for each in declarations(file) if not isinstance(each, s.Declaration) or each.name.text not in withheld]
+    return [
+        each for each in declarations(file) if not isinstance(each, s.Declaration) or each.name.text not in withheld
+    ]
 
 
 def signature(declared: Declared) -> str:

@@ -1,0 +1,130 @@
+"""Private helpers, hooks, and the names that users' files may take."""
+
+import json
+
+import pytest
+
+import graphlaw
+from graphlaw.errors import RuleWarning
+from graphlaw.language.cache import load_policy
+from graphlaw.language.released import released_by, released_files
+from graphlaw.language.source import Source
+from graphlaw.tooling.lint import lint
+from graphlaw.tooling.navigation import Navigator
+from graphlaw.tooling.reference import reference
+from graphlaw.tooling.rule_files import parse_whole
+from support.shared import REPOSITORY
+
+LIBRARY = """
+.export total
+.deprecated sum_of(n: number) "use total"
+sum_of(n) :- total(n).
+/// Add your own.
+.hook part(n: number)
+/// Twice each part.
+.decl doubled(n: number)
+doubled(2 * n) :- part(n).
+/// Of all parts, doubled.
+.decl total(n: number)
+total(n) :- n = sum x : doubled(x).
+"""
+COPY = "d = Data(); c = Identity(d); r = Relu(c); out = NetOutput(r)"
+
+
+def write(folder, name, text):
+    (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def codes(path):
+    return [each.code or each.message for each in lint([Source.read(path)], {})]
+
+
+@pytest.mark.parametrize(
+    ("place", "name", "expected"),
+    [
+        ("other.dl", "total", []),
+        ("other.dl", "part", []),
+        ("other.dl", "doubled", ["private-name"]),
+        ("other.dl", "sum_of", ["deprecated"]),
+        ("lib.dl", "doubled", []),
+        ("lib/sibling.dl", "doubled", []),
+        ("lib/tests/sums.dl", "doubled", []),
+    ],
+)
+def test_lint_tells_who_may_use_a_name(tmp_path, place, name, expected):
+    library = write(tmp_path, "lib/sums.dl", LIBRARY)
+    text = f'.import "{library.as_posix()}"\n.decl x(n: number)\n.output x\nx(n) :- {name}(n).'
+    assert codes(write(tmp_path, place, text)) == expected
+
+
+def test_only_what_a_file_declares_can_be_exported(tmp_path):
+    path = write(tmp_path, "a.dl", ".export totl\n.decl total(n: number)")
+    assert codes(path) == ["this file declares no relation 'totl'; did you mean 'total'?"]
+
+
+def test_the_reference_and_completion_keep_to_what_is_offered(tmp_path):
+    library = write(tmp_path, "lib/sums.dl", LIBRARY)
+    page = reference({"sums": parse_whole(Source.read(library))})
+    assert [line.split("`")[1] for line in page.splitlines() if line.startswith("| `")] == [
+        ".hook part(n: number)",
+        "total(n: number)",
+    ]
+    source = Source(str(tmp_path / "user.dl"), '.import "lib/sums.dl"\n')
+    suggestions = Navigator(source, {}).completions(len(source.text))[1]
+    assert [each.text for each in suggestions if each.kind == "relation"] == ["part", "total"]
+
+
+def test_a_hint_prefers_an_offered_name():
+    scope = load_policy(".export totals\n.decl totals, totale(n: number)").scope
+    assert scope.hint("totalee") == "; did you mean 'totals'?"
+
+
+def test_a_hook_that_is_declared_again_still_gets_the_rows():
+    graph = graphlaw.loads(COPY)
+    assert [each.kind for each in graphlaw.optimize(graph).actions] == ["remove_copy"]
+    with pytest.warns(RuleWarning, match="gets these rows too"):
+        assert not graphlaw.optimize(graph, '.import "safe.dl"\n.decl kept_copy(n: Node)\nkept_copy("c").').actions
+
+
+def test_a_relation_worked_out_from_the_hook_of_its_name_stays_the_users_own():
+    policy = '.import "safe.dl"\n.decl kept_copy(n: Node)\nkept_copy(n) :- is_a(n, Copy), !shipped_kept_copy(n).'
+    with pytest.warns(RuleWarning, match="gets none of these rows"):
+        assert [each.kind for each in graphlaw.optimize(graphlaw.loads(COPY), policy).actions] == ["remove_copy"]
+
+
+def test_a_user_may_declare_every_name_that_came_after_the_release():
+    scope, released = load_policy("safe", "verify.dl", "verify/policy.dl").scope, released_by(set(released_files()))
+    relations = {name for name in scope.relations if name.isidentifier()} - released.names
+    assert {"option", "attr_digest", "claimed_effect"} <= relations
+    policy = "\n".join(
+        [
+            '.import "safe.dl"',
+            *(f'.decl {name}(own: symbol) {name}("mine").' for name in relations),
+            *(f".type {name} <: number" for name in scope.types.declared - released.names),
+        ]
+    )
+    graph = graphlaw.load(REPOSITORY / "examples" / "training.graph", options={"key": "value"})
+    assert graphlaw.query(graph, "option(x), shipped_option(k, _)", policy) == [{"x": "mine", "k": "key"}]
+    assert [each.nodes for each in graphlaw.check(graph, policy)] == [each.nodes for each in graphlaw.check(graph)]
+    result = graphlaw.optimize(graph, policy)
+    assert result.actions == graphlaw.optimize(graph).actions
+    assert graphlaw.verify(graph, result.graph, policy) == [] != graphlaw.verify(graph, graph, policy)
+
+
+def test_a_users_input_with_a_new_name_gets_only_the_users_rows():
+    policy = '.import "graph.dl"\n.decl option(key: symbol, value: symbol)\n.input option'
+    graph = graphlaw.loads(COPY, options={"theirs": "1"})
+    rows = graphlaw.query(graph, "option(a, _), shipped_option(b, _)", policy, facts={"option": [("mine", "2")]})
+    assert rows == [{"a": "mine", "b": "theirs"}]
+
+
+def test_the_engine_knows_the_released_names():
+    recorded = json.loads((REPOSITORY / "tests" / "released" / "surface.json").read_text())["rules"]
+    assert released_files().keys() == recorded.keys()
+    for name, file in released_files().items():
+        assert {name, *file["imports"]} == set(recorded[name]["imports"])
+        assert {word for word in file["reserved"] + file["helpers"] if word.islower()} == set(
+            recorded[name]["declares"]
+        )
