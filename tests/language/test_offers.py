@@ -83,13 +83,13 @@ def test_a_hint_prefers_an_offered_name():
 
 def test_a_hook_that_is_declared_again_still_gets_the_rows():
     graph = graphlaw.loads(COPY)
-    assert [each.kind for each in graphlaw.optimize(graph).actions] == ["remove_copy"]
+    assert [each.kind for each in graphlaw.optimize(graph, "ge2020").actions] == ["remove_copy"]
     with pytest.warns(RuleWarning, match="gets these rows too"):
-        assert not graphlaw.optimize(graph, '.import "safe.dl"\n.decl kept_copy(n: Node)\nkept_copy("c").').actions
+        assert not graphlaw.optimize(graph, '.import "ge2020.dl"\n.decl pinned_copy(n: Node)\npinned_copy("c").').actions
 
 
 def test_a_relation_worked_out_from_the_hook_of_its_name_stays_the_users_own():
-    policy = '.import "safe.dl"\n.decl kept_copy(n: Node)\nkept_copy(n) :- is_a(n, Copy), !shipped_kept_copy(n).'
+    policy = '.import "ge2020.dl"\n.decl pinned_copy(n: Node)\npinned_copy(n) :- is_a(n, Copy), !shipped_pinned_copy(n).'
     with pytest.warns(RuleWarning, match="gets none of these rows"):
         assert [each.kind for each in graphlaw.optimize(graphlaw.loads(COPY), policy).actions] == ["remove_copy"]
 
