@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.doubts import about_policy, tell
-from graphlaw.analysis.facts.inputs import Facts, Stores, input_relations
+from graphlaw.analysis.facts.inputs import Facts, Stores, with_stores
 from graphlaw.analysis.facts.stores import store_facts
 from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
@@ -132,9 +132,7 @@ class Session:
         database_class(self.engine)
         tell(doubt for policy in policies for doubt in about_policy(policy))
         facts = given_facts(self.facts or (), policies)
-        for name, rows in self._store_facts.items():
-            facts.setdefault(name, []).extend(rows)
-        own = ({name: facts[name] for name in input_relations(policy) if name in facts} for policy in policies)
+        own = (with_stores(facts, self._store_facts, policy) for policy in policies)
         checked_params(self.params or {}, ChainMap(*(policy.scope.parameters for policy in policies)))
         return [
             Setup(policy, self.engine, given, self.budget, self.profile, self._params_of(policy))

@@ -81,19 +81,27 @@ def test_a_hint_prefers_an_offered_name():
     assert scope.hint("totalee") == "; did you mean 'totals'?"
 
 
-def test_a_hook_that_is_declared_again_still_gets_the_rows():
-    graph = graphlaw.loads(COPY)
-    assert [each.kind for each in graphlaw.optimize(graph, "ge2020").actions] == ["remove_copy"]
-    with pytest.warns(RuleWarning, match="gets these rows too"):
-        assert not graphlaw.optimize(graph, '.import "ge2020.dl"\n.decl pinned_copy(n: Node)\npinned_copy("c").').actions
+@pytest.mark.parametrize(
+    ("body", "warning", "copies"),
+    [
+        ("", "gets these rows too", ["c", "r"]),
+        (':- !counts_as("r", Copy)', "gets none of these rows", ["c"]),
+    ],
+)
+def test_a_hook_that_is_declared_again_gets_the_rows_unless_they_follow_from_it(body, warning, copies):
+    policy = f'.import "ge2020/classes.dl"\n.decl ge_class(c: Class, t: symbol)\nge_class(Copy, "Relu") {body}.'
+    with pytest.warns(RuleWarning, match=warning):
+        rows = graphlaw.query(graphlaw.loads(COPY), "counts_as(n, Copy), ge_class(_, own)", policy)
+    assert rows == [{"n": name, "own": "Relu"} for name in copies]
 
 
-def test_a_relation_worked_out_from_the_hook_of_its_name_stays_the_users_own():
-    policy = '.import "ge2020.dl"\n.decl pinned_copy(n: Node)\npinned_copy(n) :- is_a(n, Copy), !shipped_pinned_copy(n).'
+def test_a_hook_that_is_newer_than_the_release_gets_no_rows_from_a_namesake():
+    policy = '.import "graph.dl"\n.decl runs_before(a: Node, b: Node)\nruns_before("r", "d").'
     with pytest.warns(RuleWarning, match="gets none of these rows"):
-        assert [each.kind for each in graphlaw.optimize(graphlaw.loads(COPY), policy).actions] == ["remove_copy"]
+        assert graphlaw.query(graphlaw.loads(COPY), 'precedes("r", "d")', policy) == []
 
 
+@pytest.mark.filterwarnings("ignore:.*hides the hook")
 def test_a_user_may_declare_every_name_that_came_after_the_release():
     scope, released = load_policy("safe", "verify.dl", "verify/policy.dl").scope, released_by(set(released_files()))
     relations = {name for name in scope.relations if name.isidentifier()} - released.names

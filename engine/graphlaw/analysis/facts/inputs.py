@@ -33,14 +33,21 @@ def input_named(name: str, policies: Iterable[Policy]) -> Relation:
     return inputs[name]
 
 
+def with_stores(facts: Facts, stored: Facts, policy: Policy) -> dict[str, list[Sequence[Value]]]:
+    """The rows of both, for each input of the policy that either has."""
+    return {
+        name: [*facts.get(name, ()), *stored.get(relation.host_name, ())]
+        for name, relation in input_relations(policy).items()
+        if name in facts or relation.host_name in stored
+    }
+
+
 def given_tables(
     policy: Policy, world: GraphWorld, stores: Stores, facts: Facts, sides: Sequence[Ids] = ()
 ) -> dict[str, Table]:
     """`sides` has the nodes of graphs that lie side by side. A row counts for each side that has all its nodes."""
     inputs = input_relations(policy) | {name: input_named(name, [policy]) for name in facts}
-    rows: dict[str, list[Sequence[Value]]] = {
-        name: [*each] for name, each in store_facts(stores).items() if name in inputs
-    }
+    rows: dict[str, list[Sequence[Value]]] = with_stores({}, store_facts(stores), policy)
 
     @cache
     def numbers() -> list[dict[str, int]]:
