@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -15,12 +16,37 @@ from graphlaw.language.program import Role
 from graphlaw.rewrite.naming import new_names
 from graphlaw.rewrite.request import Request
 
-SETS = "set_int(n, key, _) ; set_bool(n, key, _) ; set_str(n, key, _)"
+_SETS = {
+    "attr_int": "set_int(n, key, _)",
+    "attr_bool": "set_bool(n, key, _)",
+    "attr_str": "set_str(n, key, _)",
+    "attr_float": "set_float(n, key, _)",
+    "attr_ints": "set_ints(n, key, i, _) ; set_bools(n, key, i, _)",
+    "attr_strs": "set_strs(n, key, i, _)",
+    "attr_floats": "set_floats(n, key, i, _)",
+}
+_PORT_SETS = {
+    "dtype": "set_{side}_dtype(n, {port}, _)",
+    "format": "set_{side}_format(n, {port}, _)",
+    "dim": "set_{side}_shape(n, {port}, axis, _)",
+    "attr_int": "set_{side}_int(n, {port}, key, _) ; set_{side}_bool(n, {port}, key, _)",
+    "attr_str": "set_{side}_str(n, {port}, key, _)",
+    "attr_ints": "set_{side}_ints(n, {port}, key, i, _)",
+}
 MAKERS = {
     "edge": """link(src, out, dst, slot) ; insert_node(src, dst, slot) ; insert_node(dst, _, _)
-               ; remove_node(gone), edge(gone, _, dst, slot)""",
-    "control": "add_control(src, dst) ; remove_node(gone), (edge(gone, _, dst, _) ; control(gone, dst))",
-    **dict.fromkeys(("has_attr", "attr_int", "attr_bool", "attr_str"), SETS),
+               ; remove_node(gone), edge(gone, _, dst, slot) ; replace_node(gone, _), edge(gone, out, dst, slot)""",
+    "control": """add_control(src, dst) ; remove_node(gone), (edge(gone, _, dst, _) ; control(gone, dst))
+                  ; replace_node(gone, _), (control(gone, dst) ; control(src, gone))""",
+    "name": "rename_node(n, name)",
+    "named_result": "replace_node(gone, n), named_result(gone, out)",
+    **_SETS,
+    "has_attr": " ; ".join(_SETS.values()),
+    **{
+        f"{side}_{fact}": text.format(side=side, port=port)
+        for side, port in (("input", "slot"), ("output", "out"))
+        for fact, text in _PORT_SETS.items()
+    },
 }
 """How the rewriter comes to make a fact, in terms of its columns. Each alternative starts with the action."""
 
@@ -49,9 +75,11 @@ def _maker(scene: Scene, fact: Fact) -> Fact | None:
     created = _created(scene)
     columns = list(zip(scene.relations[fact.relation].columns, fact.row, strict=True))
     new = {each.name: created[code] for each, code in columns if each.type.base == NODE and code in created}
-    if fact.relation in MAKERS:
+    if makers := MAKERS.get(scene.relations[fact.relation].host_name):
+        hosted = scene.analysis.policy.program.by_host_name
+        makers = re.sub(r"\w+(?=\()", lambda name: hosted[name[0]].name, makers)
         given = {each.name: code for each, code in columns} | {name: action.row[0] for name, action in new.items()}
-        for alternative in compile_question(MAKERS[fact.relation], scene.analysis.policy).alternatives:
+        for alternative in compile_question(makers, scene.analysis.policy).alternatives:
             instance = alternative._replace(bindings=given)
             if scene.search.holds(instance) and isinstance(action := instance.body[0], p.Atom):
                 return scene.search.fact(action, scene.search.complete(instance).bindings)

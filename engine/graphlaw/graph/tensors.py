@@ -1,7 +1,9 @@
-"""What a tensor descriptor says of its element type, layout and size."""
+"""What a tensor descriptor says of its element type, layout and size, and how to change that."""
 
+from collections.abc import Sequence
 from math import prod
 
+from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.graph.schema import DataType, TensorDescriptor
 
 _DTYPE_NAMES = {number: name for name, number in DataType.items()}
@@ -53,3 +55,34 @@ def byte_count(tensor: TensorDescriptor) -> int | None:
         return None
     size = (prod(dims) * _BITS[tensor.dtype] + 7) // 8
     return size if size < 1 << 63 else None
+
+
+# Where a descriptor has this attribute, GE's loader prefers it to the field.
+_OWN_DTYPE = "__tensor_desc_data_type__"
+
+
+def set_dtype(tensor: TensorDescriptor, name: str) -> None:
+    known = dict(DataType.items())
+    if name not in known:
+        raise GraphlawError(f"{name!r} is not a dtype{did_you_mean('DT_' + name.upper().removeprefix('DT_'), known)}")
+    if tensor.dtype != known[name]:
+        tensor.dtype, tensor.size = known[name], 0
+    if _OWN_DTYPE in tensor.attr:
+        del tensor.attr[_OWN_DTYPE]
+
+
+def set_format(tensor: TensorDescriptor, name: str) -> None:
+    known = {text: number for number, text in _FORMATS.items()}
+    if name not in known:
+        raise GraphlawError(f"{name!r} is not a format{did_you_mean(name.upper(), known)}")
+    if format_name(tensor) != name:
+        tensor.layout, tensor.size = name, 0
+        if "format_for_int" in tensor.attr:
+            tensor.attr["format_for_int"].i = known[name]
+
+
+def set_shape(tensor: TensorDescriptor, dims: Sequence[int]) -> None:
+    if min(dims, default=0) < -1 and list(dims) != [-2]:
+        raise GraphlawError(f"{list(dims)} is not a shape; an unknown size is -1, and an unknown rank is [-2]")
+    if tensor.shape.dim != list(dims):
+        tensor.shape.dim[:], tensor.size = dims, 0

@@ -1,6 +1,6 @@
 """Linking inputs, inserting nodes, and adding and dropping control edges."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -119,11 +119,25 @@ def rewire(graph: Graph, feeds: Mapping[Pair, Pair], added: Collection[Pair], dr
     return replace(graph, edges=edges, controls=controls, rewired=rewired)
 
 
+def without(graph: Graph, gone: Mask) -> Graph:
+    """Drops these nodes, which no other node follows any more, and the edges into them."""
+    edges, controls = ~gone[graph.edges.dst], ~gone[graph.controls.dst]
+    return replace(
+        graph,
+        nodes=graph.nodes[~gone[graph.nodes]],
+        edges=Edges(*(column[edges] for column in graph.edges)),
+        controls=Controls(*(column[controls] for column in graph.controls)),
+    )
+
+
+def rows_of(columns: Edges | Controls, selected: Mask) -> Iterator[tuple[int, ...]]:
+    return zip(*(column[selected].tolist() for column in columns), strict=True)
+
+
 def _sources(graph: Graph, targets: Collection[Pair]) -> dict[Pair, Pair]:
     """What feeds those of these inputs that are connected."""
     asked = _among(graph.edges.dst, graph.edges.slot, *_columns(targets, 2))
-    rows = zip(*(column[asked].tolist() for column in graph.edges), strict=True)
-    return {(dst, slot): (src, out) for src, out, dst, slot in rows}
+    return {(dst, slot): (src, out) for src, out, dst, slot in rows_of(graph.edges, asked)}
 
 
 def _columns(rows: Iterable[tuple[int, ...]], width: int) -> list[Ids]:

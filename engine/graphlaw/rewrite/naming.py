@@ -1,6 +1,7 @@
 """Naming and numbering new nodes, in a way that depends neither on the file's order nor on their stand-in numbers."""
 
 from collections import Counter, defaultdict
+from itertools import chain
 
 from graphlaw.graph.names import Names
 from graphlaw.rewrite.request import ACTIONS, Request, Row
@@ -13,7 +14,7 @@ def new_names(request: Request) -> dict[int, str]:
     """A name for each new node that no node of the model has or had, in the order in which they are to be written."""
     if not request.added:
         return {}
-    names = Names(request.graph.names)
+    names = Names(chain(request.graph.names, (name for _, name in request.rows["rename_node"])))
     return {node: names.fresh(request.added[node][2]) for node in _ordered(request)}
 
 

@@ -1,20 +1,20 @@
 """Adding nodes and setting attributes: the actions that make or change ops."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
-from graphlaw.graph.attributes import PARENT_INDEX, Scalar, set_value
+from graphlaw.errors import GraphlawError
+from graphlaw.graph.attributes import PARENT_INDEX, set_value
 from graphlaw.graph.model import Graph
 from graphlaw.graph.schema import OpDef, TensorDescriptor
 from graphlaw.rewrite.naming import new_names
-from graphlaw.rewrite.request import Conflict, Culprit, Request
+from graphlaw.rewrite.request import Conflict, Request
+from graphlaw.rewrite.settings import assign, by_target
 
-_VALUES: Mapping[str, Callable[[Any], Scalar]] = {"set_int": int, "set_bool": bool, "set_str": str.encode}
 _LARGEST_ID = np.iinfo(np.int64).max
 
 
@@ -76,10 +76,14 @@ class Nodes:
     def _extended(self, old: Graph) -> Graph:
         ids = _unused_ids(old, len(self._names))
         ops = dict(zip(self._names, self._new_ops(ids), strict=True))
-        settings = self._settings()
-        ops |= {node: old.ops.editable(node) for node in {*self._cleared, *(node for node, _ in settings)} if node >= 0}
-        for (node, key), (action, row) in settings.items():
-            set_value(ops[node].attr[key], _VALUES[action](row[2]))
+        settings = by_target(self._request.rows)
+        changed = {*self._cleared, *(target.node for target in settings)}
+        ops |= {node: old.ops.editable(node) for node in changed if node >= 0}
+        for target, asked in settings.items():
+            try:
+                assign(ops[target.node], target, asked)
+            except GraphlawError as fault:
+                raise Conflict(f"{target} of {self._request.name(target.node)} {fault}", asked) from None
         for node, keys in self._cleared.items():
             if node >= 0:
                 _clear((*ops[node].input_desc, *ops[node].output_desc), keys)
@@ -113,18 +117,6 @@ class Nodes:
             op = OpDef.FromString(body(row[1], tensor, inputs, outputs, tuple(self._cleared.get(node, ()))))
             op.name, op.id = name, op_id
             yield op
-
-    def _settings(self) -> dict[tuple[int, str], Culprit]:
-        settings: dict[tuple[int, str], Culprit] = {}
-        for action in _VALUES:
-            for row in self._request.rows[action]:
-                if (other := settings.setdefault(row[:2], (action, row))) != (action, row):
-                    raise Conflict(
-                        f"the attribute {row[1]!r} of {self._request.name(row[0])} is set to both {other[1][2]!r} "
-                        f"and {row[2]!r}",
-                        [other, (action, row)],
-                    )
-        return settings
 
 
 def _unused_ids(graph: Graph, count: int) -> list[int]:

@@ -6,15 +6,13 @@ edge to each of its successors, unless this has just joined the two by data.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from copy import deepcopy
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from graphlaw.graph.model import Controls, Edges, Graph, Mask
-from graphlaw.graph.schema import ModelDef
-from graphlaw.rewrite.edges import Pair, rewire
+from graphlaw.graph.interface import Listed, relisted
+from graphlaw.graph.model import Graph, Mask
+from graphlaw.rewrite.edges import Pair, rewire, rows_of, without
 from graphlaw.rewrite.request import Conflict
 
 _SMALL_SET = 8
@@ -28,11 +26,11 @@ def remove(graph: Graph, nodes: list[int]) -> Graph:
     feeds: dict[Pair, Pair] = {}
     # For a successor, and the node (if any) that it is joined to by data: the removed nodes that it followed.
     followed: defaultdict[tuple[int, int | None], set[int]] = defaultdict(set)
-    for src, _, dst, slot in _rows(edges, gone[edges.src] & ~gone[edges.dst]):
+    for src, _, dst, slot in rows_of(edges, gone[edges.src] & ~gone[edges.dst]):
         feeds[dst, slot] = bypass.source(src, f"input {slot} of {graph.names[dst]!r}")
         followed[dst, feeds[dst, slot][0]].add(src)
     readers = {(node, dst) for (dst, _), removed in followed.items() for node in removed}
-    dropped = [(src, dst) for src, dst in _rows(controls, gone[controls.src] & ~gone[controls.dst])]
+    dropped = [(src, dst) for src, dst in rows_of(controls, gone[controls.src] & ~gone[controls.dst])]
     for src, dst in dropped:
         if (src, dst) not in readers:
             followed[dst, None].add(src)
@@ -42,15 +40,7 @@ def remove(graph: Graph, nodes: list[int]) -> Graph:
         for src in bypass.predecessors(removed)
         if src not in (joined, dst)
     }
-    graph = rewire(graph, feeds, added, dropped)
-    kept_edges, kept_controls = ~gone[graph.edges.dst], ~gone[graph.controls.dst]
-    return replace(
-        graph,
-        shell=bypass.shell(),
-        nodes=graph.nodes[~gone[graph.nodes]],
-        edges=Edges(*(column[kept_edges] for column in graph.edges)),
-        controls=Controls(*(column[kept_controls] for column in graph.controls)),
-    )
+    return relisted(graph, without(rewire(graph, feeds, added, dropped), gone), bypass.move)
 
 
 class _Bypass:
@@ -61,11 +51,11 @@ class _Bypass:
         self._sources: dict[int, Pair | None] = dict.fromkeys(nodes)
         # A removed node in one of these sets stands for its own set.
         self._behind: dict[int, set[int]] = {node: set() for node in nodes}
-        for src, out, dst, slot in _rows(graph.edges, gone[graph.edges.dst]):
+        for src, out, dst, slot in rows_of(graph.edges, gone[graph.edges.dst]):
             self._behind[dst].add(src)
             if slot == 0:
                 self._sources[dst] = (src, out)
-        for src, dst in _rows(graph.controls, gone[graph.controls.dst]):
+        for src, dst in rows_of(graph.controls, gone[graph.controls.dst]):
             self._behind[dst].add(src)
         for node in self._producers_first():
             self._shorten(node)
@@ -86,20 +76,13 @@ class _Bypass:
             else:
                 yield node
 
-    def shell(self) -> ModelDef:
-        """The graph's shell, where a result that names a removed node names its source instead."""
-        graph = self._graph
-        if not any(shell.output for shell in graph.shell.graph):
-            return graph.shell
-        removed = {(int(graph.graph_of[node]), graph.names[node]): node for node in self._sources}
-        model = deepcopy(graph.shell)
-        for number, shell in enumerate(model.graph):
-            for index, entry in enumerate(shell.output):
-                name, _, port = entry.rpartition(":")
-                if (number, name) in removed and not port.startswith("-"):
-                    src, out = self.source(removed[number, name], f"result {index} of the graph {shell.name!r}")
-                    shell.output[index] = f"{graph.names[src]}:{out}"
-        return model
+    def move(self, entry: Listed) -> tuple[int, int | str]:
+        """A result that names a removed node names its source instead."""
+        if entry.node in self._sources and entry.is_result:
+            return self.source(
+                entry.node, f"result {entry.place} of the graph {self._graph.graph_names[entry.graph]!r}"
+            )
+        return entry.node, entry.port
 
     def _producers_first(self) -> list[int]:
         behind = self._behind
@@ -122,7 +105,3 @@ class _Bypass:
                 room -= len(self._behind[src]) - 1
                 direct.discard(src)
                 direct |= self._behind[src]
-
-
-def _rows(columns: Edges | Controls, selected: Mask) -> Iterator[tuple[int, ...]]:
-    return zip(*(column[selected].tolist() for column in columns), strict=True)

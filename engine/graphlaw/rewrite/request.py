@@ -5,6 +5,7 @@ from typing import Any
 
 from graphlaw.errors import GraphlawError
 from graphlaw.graph.model import Graph
+from graphlaw.rewrite.settings import SETTERS
 
 Row = tuple[Any, ...]
 Culprit = tuple[str, Row]
@@ -17,11 +18,11 @@ ACTIONS: Mapping[str, tuple[int, ...]] = {
     "insert_node": (0, 1),
     "drop_control": (0, 1),
     "add_control": (0, 1),
-    "set_int": (0,),
-    "set_bool": (0,),
-    "set_str": (0,),
+    **dict.fromkeys(SETTERS, (0,)),
     "clear_tensor_attr": (0,),
+    "replace_node": (0, 1),
     "remove_node": (0,),
+    "rename_node": (0,),
 }
 """The actions in their order of effect, each with those of its columns that hold nodes."""
 
@@ -68,15 +69,14 @@ class Request:
             node = min(missing)
             what = "a new node that no add_node makes" if node < 0 else f"{self.name(node)}, which is not in the graph"
             raise Conflict(f"an action refers to {what}", self.touching({node}, ACTIONS))
-        removed = {node for (node,) in self.rows["remove_node"]}
-        if owners := removed.intersection(self.graph.subgraphs.owner.tolist()):
-            raise Conflict(
-                f"{self.name(min(owners))} cannot be removed, because it owns subgraphs",
-                [("remove_node", (min(owners),))],
-            )
-        for action in ("add_node", "set_int", "set_bool", "set_str", "clear_tensor_attr"):
-            if wasted := next((row for row in self.rows[action] if row[0] in removed), None):
-                raise Conflict(
-                    f"{self.name(wasted[0])} is both removed and {'added' if action == 'add_node' else 'changed'}",
-                    [(action, wasted), ("remove_node", wasted[:1])],
-                )
+        for action, done in (("remove_node", "removed"), ("replace_node", "replaced")):
+            self._check_leaving({row[0]: (action, row) for row in self.rows[action]}, done)
+
+    def _check_leaving(self, leaving: Mapping[int, Culprit], done: str) -> None:
+        if owners := leaving.keys() & self.graph.subgraphs.owner.tolist():
+            owner = min(owners)
+            raise Conflict(f"{self.name(owner)} cannot be {done}, because it owns subgraphs", [leaving[owner]])
+        wasted = {"add_node": "added", **dict.fromkeys((*SETTERS, "clear_tensor_attr", "rename_node"), "changed")}
+        for action, also in (wasted | {"replace_node": "replaced"}).items():
+            if also != done and (row := next((row for row in self.rows[action] if row[0] in leaving), None)):
+                raise Conflict(f"{self.name(row[0])} is both {done} and {also}", [(action, row), leaving[row[0]]])
