@@ -28,18 +28,18 @@ class Listed(NamedTuple):
 def listed(graph: Graph) -> list[Listed]:
     """The entries whose nodes exist."""
     entries = [
-        (number, role, place, *entry.rsplit(":", 1))
+        (number, role, place, entry.rpartition(":"))
         for number, shell in enumerate(graph.shell.graph)
         for role in _ROLES
         for place, entry in enumerate(getattr(shell, role))
         if ":" in entry
     ]
-    wanted, names = {entry[3] for entry in entries}, graph.names
+    wanted, names = {name for *_, (name, _, _) in entries}, graph.names
     named = [node for node in graph.nodes.tolist() if names[node] in wanted] if entries else []
     nodes = {(int(graph.graph_of[node]), names[node]): node for node in named}
     return [
         Listed(number, role, place, nodes[number, name], port)
-        for number, role, place, name, port in entries
+        for number, role, place, (name, _, port) in entries
         if (number, name) in nodes
     ]
 
