@@ -10,6 +10,7 @@ from graphlaw.analysis.facts.inputs import Facts, Stores, given_tables
 from graphlaw.analysis.facts.world import GraphWorld
 from graphlaw.analysis.findings import Finding, find, rules_of
 from graphlaw.analysis.naming import Naming
+from graphlaw.analysis.steps import check_steps
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.database import Settings
 from graphlaw.datalog.engines import database_class
@@ -60,6 +61,10 @@ class Analysis:
         return Naming(self.world, self.database)
 
     def check(self) -> list[Finding]:
+        """The findings of each step that the graph has."""
+        return check_steps(self, Analysis._check_whole)
+
+    def _check_whole(self) -> list[Finding]:
         return find(self.database, self.naming, rules_of(self.database.program, Role.FINDING, in_phase=False))
 
     def doubts(self) -> list[str]:
@@ -90,6 +95,12 @@ class Analysis:
         successor = self._copy()
         successor.world = GraphWorld(rewritten, self.world.symbols, self.world)
         successor.database = self.database.over(successor._facts())
+        return successor
+
+    def of_part(self, part: Graph) -> Analysis:
+        """Like `of`, for some of this graph's nodes, which are called what they are called in the whole."""
+        successor = self.of(part)
+        successor.world.name_like(self.world)
         return successor
 
     def _facts(self) -> GivenFacts:

@@ -80,4 +80,8 @@ def find(database: Database, naming: Naming, rules: Iterable[p.Rule]) -> list[Fi
                 numbers=numbers,
             )
         )
+    return gravest_first(findings)
+
+
+def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda each: (SEVERITIES.index(each.severity), each.rule, each.message))

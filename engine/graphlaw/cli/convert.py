@@ -7,8 +7,8 @@ import click
 from graphlaw.cli import options
 from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, warn
-from graphlaw.formats import save
 from graphlaw.formats.caveats import caveats
+from graphlaw.formats.storage import write
 
 
 @click.command()
@@ -25,5 +25,5 @@ def command(path: Path, output: Path, loader: Loader) -> None:
         graph = loader.load_and_tell(path)
         loader.spare(graph, output)
         status(f"writing {output}")
-        save(graph, output, as_model=True)
-    warn(*(f"{path}: warning: {caveat}" for caveat in caveats(graph)))
+        surprises = write(graph, output, as_model=True)
+    warn(*(f"{path}: warning: {caveat}" for caveat in (*caveats(graph), *surprises)))

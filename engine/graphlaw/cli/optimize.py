@@ -8,8 +8,8 @@ import click
 from graphlaw.cli import options
 from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, show, show_json, warn
-from graphlaw.formats import save
 from graphlaw.formats.caveats import caveats
+from graphlaw.formats.storage import write
 from graphlaw.report.records import finding_record, result_record
 from graphlaw.report.text import result_lines, verdict_lines
 from graphlaw.session import Session
@@ -51,8 +51,8 @@ def command(
         unrepaired = result.unrepaired
         if output and not dry_run and not unsound:
             status(f"writing {output}")
-            save(result.graph, output, as_model=True)
-            warn(*(f"{path}: warning: {caveat}" for caveat in caveats(result.graph)))
+            surprises = write(result.graph, output, as_model=True)
+            warn(*(f"{path}: warning: {caveat}" for caveat in chain(caveats(result.graph), surprises)))
     if format_ == "json":
         judged = {} if verdict is None else {"verify": list(map(finding_record, verdict))}
         show_json(result_record(result, unrepaired) | judged)

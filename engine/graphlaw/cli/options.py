@@ -63,7 +63,7 @@ def loading(command: Command) -> Command:
     """Gives the command a `loader`."""
 
     @click.option("--keep", multiple=True, metavar="NODE", help="Load only what this node or tensor needs. Repeatable.")
-    @click.option("--keep-all", is_flag=True, help="Load every node, not just a MetaGraph's first train op.")
+    @click.option("--keep-all", is_flag=True, help="Load all of a TensorFlow file, as one step.")
     @pairs("--option", "typed", metavar="KEY=VALUE", help="A GE option that the graph is compiled with. Repeatable.")
     @click.option("--options", "files", multiple=True, type=FILE, help="A JSON object of such options. Repeatable.")
     @functools.wraps(command)
@@ -146,7 +146,7 @@ def formats(*more: str) -> Decorator:
     return click.option("--format", "format_", type=choice, default="text", show_default=True, help="How to print.")
 
 
-graph_argument = click.argument("path", metavar="GRAPH", type=FILE)
+graph_argument = click.argument("path", metavar="GRAPH", type=PATH)
 policy_option = click.option(
     "--policy",
     default=DEFAULT_POLICY,

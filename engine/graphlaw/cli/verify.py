@@ -13,8 +13,8 @@ from graphlaw.session import Session
 
 
 @click.command()
-@click.argument("before", type=options.FILE)
-@click.argument("after", type=options.FILE)
+@click.argument("before", type=options.PATH)
+@click.argument("after", type=options.PATH)
 @options.policy_option
 @options.formats()
 @options.loading

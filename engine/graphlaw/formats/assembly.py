@@ -1,10 +1,11 @@
 """Putting a ModelDef together from a format that does not describe every port."""
 
 from collections.abc import Iterable, Sequence
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from graphlaw.errors import GraphlawError
+from graphlaw.formats.reading import Trace
 from graphlaw.formats.tensors import Tensor, descriptor
 from graphlaw.graph.attributes import PARENT_INDEX
 from graphlaw.graph.hints import name_hint
@@ -47,10 +48,17 @@ class Assembly:
         self.ports = PortBudget(path)
         self.ids = count()
         self._graph_names = Names()
+        self._drafts: list[tuple[str, list[str], list[bool]]] = []
 
     def add_graph(self, name: str, node_names: Iterable[str]) -> "Draft":
         """A graph whose added nodes keep clear of the file's own node names."""
-        return Draft(self, self.model.graph.add(name=self._graph_names.fresh(name)), Names(node_names))
+        draft = Draft(self, self.model.graph.add(name=self._graph_names.fresh(name)), Names(node_names))
+        self._drafts.append((name if self._drafts else "", draft.source_names, draft.made_up))
+        return draft
+
+    def trace(self) -> Trace:
+        functions, names, made_up = zip(*self._drafts, strict=True)
+        return Trace([*chain(*names)], [*chain(*made_up)], functions)
 
 
 class Draft:
@@ -60,6 +68,8 @@ class Draft:
         self.assembly = assembly
         self.graph = graph
         self.names = names
+        self.source_names: list[str] = []
+        self.made_up: list[bool] = []
         self._outputs: dict[str, list[Tensor]] = {}
         self._inputs: list[tuple[OpDef, Sequence[Port | None]]] = []
         self._inherited: dict[Port, tuple[Port, bool]] = {}
@@ -72,18 +82,23 @@ class Draft:
         inputs: Sequence[Port | None] = (),
         outputs: Iterable[Tensor] = (),
         after: Iterable[str] = (),
+        *,
+        source_name: str | None = None,
+        made_up: bool = False,
     ) -> OpDef:
         if name in self._outputs:
             raise self.refusal(name, "has the same name as an earlier node")
         entries = [str(port) if port else "" for port in inputs] + [f"{node}:-1" for node in after]
         op = self.graph.op.add(name=name, type=op_type, input=entries, id=next(self.assembly.ids), has_out_attr=True)
+        self.source_names.append(name if source_name is None else source_name)
+        self.made_up.append(made_up)
         self._outputs[name] = list(outputs)
         self._inputs.append((op, inputs))
         return op
 
     def add_input(self, name: str, tensor: Tensor, owner_slot: int | None) -> Port:
         """A Data node, which in a subgraph receives that input of the owner."""
-        op = self.add(self.names.fresh(name), "Data", outputs=[tensor])
+        op = self.add(self.names.fresh(name), "Data", outputs=[tensor], source_name=name, made_up=True)
         op.attr["index"].i = len(self.graph.input)
         if owner_slot is not None:
             op.attr[PARENT_INDEX].i = owner_slot
@@ -93,9 +108,8 @@ class Draft:
 
     def add_results(self, ports: Sequence[Port], owner_outputs: Sequence[int], after: Iterable[str] = ()) -> None:
         """The NetOutput node, which in a subgraph hands the ports to those outputs of the owner."""
-        self._results.append(
-            (self.add(self.names.fresh("Node_Output"), "NetOutput", ports, after=after), owner_outputs)
-        )
+        op = self.add(self.names.fresh("Node_Output"), "NetOutput", ports, after=after, source_name="", made_up=True)
+        self._results.append((op, owner_outputs))
 
     def inherit(self, port: Port, source: Port, *, shape: bool = True) -> None:
         """What the file leaves unknown of a port is as at the source."""

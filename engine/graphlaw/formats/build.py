@@ -3,6 +3,7 @@
 import sys
 from array import array
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -10,12 +11,13 @@ from google.protobuf.message import DecodeError
 from graphlaw.errors import GraphlawError
 from graphlaw.formats import wire
 from graphlaw.formats.protos import damaged
-from graphlaw.formats.reading import Reading
+from graphlaw.formats.reading import Reading, Trace
 from graphlaw.graph.cycles import describe_cycle, find_cycle
 from graphlaw.graph.hints import name_hint
 from graphlaw.graph.model import Controls, Counts, Edges, Graph, Ids, Origin, Subgraphs
 from graphlaw.graph.ops import Ops
 from graphlaw.graph.schema import GRAPH_FIELD, OP_FIELD, GraphDef, ModelDef, OpDef
+from graphlaw.graph.sources import Sources
 
 # GE's own sort ignores the edges from these types and no others, also in late dumps with lowered loops.
 _LOOPING_TYPES = frozenset({"NextIteration", "RefNextIteration"})
@@ -72,6 +74,7 @@ class _Builder:
         counts = Counts(len(ops), len(edges.src), self.control_entries, len(self.shell.graph) - 1)
         loops_back = np.zeros(len(ops), np.bool_)
         loops_back[self.looping] = True
+        graph_of = np.array(self.graph_of, np.int32)
         graph = Graph(
             origin=Origin(self.path, reading.format, reading.counts or counts, reading.notes),
             shell=self.shell,
@@ -79,17 +82,30 @@ class _Builder:
             names=self.names,
             types=self.types,
             ids=np.array(self.ids, np.int64),
-            graph_of=np.array(self.graph_of, np.int32),
+            graph_of=graph_of,
             rewired=np.zeros(len(ops), np.bool_),
             loops_back=loops_back,
             nodes=np.arange(len(ops), dtype=np.int32),
             edges=edges,
             controls=Controls(*_columns(self.controls, 2)),
             subgraphs=self._subgraphs(),
+            sources=self._sources(reading, graph_of),
         )
         if cycle := find_cycle(graph):
             raise self._refusal(cycle[0], f"lies on a cycle: {describe_cycle(graph, cycle)}")
         return graph
+
+    def _sources(self, reading: Reading, graph_of: Ids) -> Sources:
+        own = ["", *(graph.name for graph in self.shell.graph[1:])]
+        names, made_up, functions = reading.trace or Trace(self.names, (), own)
+        sources = Sources(
+            self.names if names == self.names else names,
+            graph_of,
+            functions,
+            np.array(made_up, np.bool_) if made_up else np.zeros(len(names), np.bool_),
+            np.array(self.lines, np.int32) if self.lines else np.zeros(len(names), np.int32),
+        )
+        return replace(sources, lines=np.array(reading.locate(sources), np.int32)) if reading.locate else sources
 
     def _scan_graph(self, data: bytes, within: wire.Field, graph: GraphDef) -> Iterator[bytes]:
         first = len(self.names)

@@ -8,9 +8,10 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from graphlaw.files import StrPath
-from graphlaw.formats.recognition import NOTATION_SUFFIX, starts_like_a_graph
+from graphlaw.formats.recognition import FORMATS, starts_like_a_graph
 
-_SUFFIXES = (".air", ".om", ".onnx", ".meta", ".pb", ".pbtxt", ".txt", NOTATION_SUFFIX)
+_SUFFIXES = tuple(suffix for signs in FORMATS for suffix in signs.suffixes)
+_BUNDLES = {name: beside for signs in FORMATS for name, beside in signs.bundles.items()}
 _DUMP = re.compile(r"ge_(proto|onnx)_([0-9]+)_(?:graph_([0-9]+)_)?(.+)\.(?:pb)?txt")
 
 
@@ -38,6 +39,12 @@ def dump_of(path: str) -> Dump | None:
     return Dump(kind, int(sequence), int(graph_id) if graph_id else None, stage)
 
 
+def graph_file(path: str) -> str:
+    """The file with the graph, if the path is the folder of a model. Any other path stays as it is."""
+    files = (Path(path, name) for name in _BUNDLES)
+    return next((str(file) for file in files if file.is_file()), path) if Path(path).is_dir() else path
+
+
 def find_graphs(paths: StrPath | Iterable[StrPath]) -> Found:
     """The files as they are given, with each folder replaced by the graphs at any depth in it. No file comes twice.
 
@@ -61,11 +68,15 @@ def find_graphs(paths: StrPath | Iterable[StrPath]) -> Found:
 def _candidates(top: str) -> Iterator[str]:
     unlisted: list[OSError] = []
     for folder, folders, names in os.walk(top, onerror=unlisted.append):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            if not name.startswith(".") and _may_be_graph(file := Path(folder, name)):
-                yield str(file)
+        folders[:] = _searched(folders, names)
+        yield from (str(file) for name in _searched(names, names) if _may_be_graph(file := Path(folder, name)))
     yield from (error.filename for error in unlisted)
+
+
+def _searched(entries: list[str], files: list[str]) -> list[str]:
+    """The entries of a folder with those files that are neither hidden nor mere parts of a model."""
+    parts = {part for name in _BUNDLES.keys() & files for part in _BUNDLES[name]}
+    return sorted(entry for entry in entries if not entry.startswith(".") and entry not in parts)
 
 
 def _may_be_graph(file: Path) -> bool:

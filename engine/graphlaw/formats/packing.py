@@ -39,18 +39,22 @@ def unpack(data: bytes, path: str) -> bytes:
     return data
 
 
+def check_unpacked(size: int, packed_size: int, packing: str, path: str) -> None:
+    _check_size(size, path)
+    if size > max(FREELY_UNPACKED_BYTES, _MAX_RATIO * packed_size):
+        raise GraphlawError(
+            f"{path}: the {packing} data unpacks to more than the limit of 512 MiB, at over {_MAX_RATIO} to 1; "
+            "if it is a graph, unpack it first"
+        )
+
+
 def _gunzip(data: bytes, path: str) -> bytes:
     packed, unpacked = BytesIO(data), BytesIO()
     try:
         with gzip.open(packed) as stream:
             while chunk := stream.read(_CHUNK):
                 unpacked.write(chunk)
-                _check_size(unpacked.tell(), path)
-                if unpacked.tell() > max(FREELY_UNPACKED_BYTES, _MAX_RATIO * packed.tell()):
-                    raise GraphlawError(
-                        f"{path}: the gzip data unpacks to more than the limit of 512 MiB, at over {_MAX_RATIO} to 1; "
-                        "if it is a graph, unpack it first"
-                    )
+                check_unpacked(unpacked.tell(), packed.tell(), "gzip", path)
     except (OSError, EOFError, zlib.error) as error:
         raise GraphlawError(f"{path}: the gzip data is truncated or damaged: {error}") from None
     return unpacked.getvalue()

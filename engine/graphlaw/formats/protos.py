@@ -7,27 +7,35 @@ import re
 import sys
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from google.protobuf import descriptor_pb2, text_format
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format
 from google.protobuf.message import DecodeError, Message
 
 from graphlaw.errors import GraphlawError
+from graphlaw.formats.signs import nested_tokens
 
 M = TypeVar("M", bound=Message)
 
 # About the sizes at which Python takes as long as protoc needs to start.
-_SMALL_TEXT = 32_000
-_SMALL_BINARY = 16_000
+_SMALL_TEXT = 128_000
+_SMALL_BINARY = 48_000
 _LONGEST_CAUSE = 200
+_DEEPEST = 100
 
-# What grpc_tools.protoc.main does, without that module's imports, which make the start four times as slow.
 _PROTOC = """
 import sys
 sys.path.append(sys.argv.pop(1))
-from grpc_tools import _protoc_compiler
-sys.exit(_protoc_compiler.run_main([argument.encode() for argument in sys.argv]))
+from grpc_tools import protoc
+sys.exit(protoc.main(sys.argv))
 """
+
+
+def message_class(schema: str, name: str, pool: Any = None) -> Any:
+    """The message of that name in a FileDescriptorProto, given as text. The pool holds the files that it imports."""
+    encoded = text_format.Parse(schema, descriptor_pb2.FileDescriptorProto()).SerializeToString()
+    file = (pool or descriptor_pool.DescriptorPool()).AddSerializedFile(encoded)
+    return message_factory.GetMessageClass(file.message_types_by_name[name])
 
 
 def parse_binary(kind: type[M], data: bytes, path: str) -> M:
@@ -57,7 +65,7 @@ def encode_text(kind: type[Message], data: bytes, path: str) -> bytes:
         # So that a fault reads the same in a file of any size.
         return _encode_with_protoc(kind, data, path)
     except RecursionError:
-        raise GraphlawError(f"{path}: messages are nested too deeply") from None
+        raise _too_deep(data, path) or GraphlawError(f"{path}: messages are nested too deeply") from None
 
 
 def decode_to_text(kind: type[Message], data: bytes) -> bytes:
@@ -84,12 +92,21 @@ def _encode_with_protoc(kind: type[Message], data: bytes, path: str) -> bytes:
         return encoded
     found = re.search(r"^input:(\d+):(\d+): (.*)", complaint, re.MULTILINE)
     if not found:
-        raise GraphlawError(f"{path}: cannot parse the text: {complaint[:_LONGEST_CAUSE]}")
+        # protoc has no limit on nesting, and runs out of stack.
+        raise _too_deep(data, path) or GraphlawError(f"{path}: cannot parse the text: {complaint[:_LONGEST_CAUSE]}")
     line, column, cause = found.groups()
     cause = cause[:_LONGEST_CAUSE].rstrip().removesuffix(".")
     if int(line) > data.rstrip().count(b"\n") and data.count(b"{") > data.count(b"}"):
         cause = f"the text ends inside a message, so the file seems truncated ({cause})"
     raise GraphlawError(f"{path}:{line}:{column}: {cause}")
+
+
+def _too_deep(data: bytes, path: str) -> GraphlawError | None:
+    for match, depth in nested_tokens(data):
+        if depth > _DEEPEST:
+            line = data.count(b"\n", 0, match.start()) + 1
+            return GraphlawError(f"{path}:{line}: messages are nested too deeply: the limit is {_DEEPEST} levels")
+    return None
 
 
 def _protoc(kind: type[Message], data: bytes, *options: str) -> tuple[bytes, str]:

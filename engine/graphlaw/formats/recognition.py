@@ -1,44 +1,23 @@
-"""Telling a file's format from its content, and handing it to that format's reader."""
+"""Asking each format whether a file is one of its own, and handing the file to that format's reader."""
 
 import gzip
 import re
 import zlib
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from pkgutil import resolve_name
 
-from google.protobuf.message import DecodeError
-
 from graphlaw.errors import GraphlawError
-from graphlaw.formats import wire
+from graphlaw.formats import ge, ge_onnx, notation, om, onnx, tensorflow, torchair
 from graphlaw.formats.packing import GZIP_MAGIC
 from graphlaw.formats.reading import Reading
+from graphlaw.formats.signs import HEAD_BYTES, Outline, Signs, is_binary, top_level_fields
 
-NOTATION_SUFFIX = ".graph"
+# A format that borrows another's messages comes before that one. Importing a package does not import its reader.
+FORMATS = (om.SIGNS, ge_onnx.SIGNS, onnx.SIGNS, torchair.SIGNS, tensorflow.SIGNS, ge.SIGNS, notation.SIGNS)
 
-# A reader is named as `module:function`, and imported only when needed.
-_READER_BY_TEXT_FIELD = {
-    b"graph": "ge.reader:read_text",
-    b"op": "ge.reader:read_bare_graph",
-    b"ir_version": "onnx.reader:read_text",
-    b"producer_name": "onnx.reader:read_text",
-    b"node": "tensorflow.reader:read_graph_text",
-    b"library": "tensorflow.reader:read_graph_text",
-    b"meta_info_def": "tensorflow.reader:read_meta_graph_text",
-    b"graph_def": "tensorflow.reader:read_meta_graph_text",
-}
-
-_HEAD_BYTES = 1 << 20
-_HEAD_FIELDS = 10_000
-_CONTROL_CHARACTER = re.compile(rb"[\x00-\x08\x0e-\x1f]")
-_TOKEN = re.compile(rb"""#[^\n]*|//[^\n]*|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|[\w./\x80-\xff]+|\S""")
-_START_OF_GRAPH_TEXT = re.compile(
-    rb"""(?:\s|#.*|\w+\s*:\s*(?:"[^"\n]*"|\d+))*+(?:graph|op|node|meta_info_def|graph_def)\s*:?\s*[{<]"""
-)
-_WRITTEN_BY_GE = re.compile(rb"""\bproducer_name\s*:\s*["']GE["']""")
+_FIRST_MESSAGE = re.compile(rb"""(?:\s|#.*|\w+\s*:\s*(?:"[^"\n]*"|\d+))*+(\w+)\s*:?\s*[{<]""")
 
 
 def read(data: bytes, path: str) -> Reading:
@@ -49,13 +28,11 @@ def read(data: bytes, path: str) -> Reading:
         raise GraphlawError(f"{path}: the text is UTF-16; save it as UTF-8")
     if data.startswith(b"version https://git-lfs"):
         raise GraphlawError(f"{path}: this is a Git LFS pointer; fetch the file with `git lfs pull`")
-    name = _binary_reader(data) if _is_binary(data) else _text_reader(data[:_HEAD_BYTES], path)
+    name = next(_readers(data, path), None)
     if name is None:
-        raise GraphlawError(
-            f"{path}: not a graph, or truncated before its first node; graphlaw reads GE dumps, .air, .om, "
-            "TensorFlow GraphDef and MetaGraph, ONNX and its own notation"
-        )
-    reader: Callable[[bytes, str], Reading] = resolve_name(f"graphlaw.formats.{name}")
+        titles = ", ".join(signs.title for signs in reversed(FORMATS))
+        raise GraphlawError(f"{path}: not a graph, or truncated before its first node; graphlaw reads {titles}")
+    reader: Callable[[bytes, str], Reading] = resolve_name(name)
     return reader(data, path)
 
 
@@ -64,73 +41,34 @@ def starts_like_a_graph(path: str) -> bool:
     try:
         with Path(path).open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(GZIP_MAGIC) else file
-            head = stream.read(_HEAD_BYTES).removeprefix(BOM_UTF8)
+            head = stream.read(HEAD_BYTES).removeprefix(BOM_UTF8)
     except (OSError, EOFError, zlib.error):
         return False
-    return bool(_binary_reader(head) if _is_binary(head) else _START_OF_GRAPH_TEXT.match(head))
+    if is_binary(head):
+        return any(_readers(head, path))
+    first = _FIRST_MESSAGE.match(head)
+    return first is not None and any(_by_fields([first[1]], head))
 
 
-def _is_binary(data: bytes) -> bool:
-    return data.startswith(b"IMOD") or bool(_CONTROL_CHARACTER.search(data, 0, 1024))
+def _readers(data: bytes, path: str) -> Iterator[str]:
+    yield from _claims(lambda signs: signs.by_start(data))
+    if is_binary(data):
+        outline = Outline(data, 0, len(data))
+        yield from _claims(lambda signs: signs.by_outline(outline))
+    else:
+        head = data[:HEAD_BYTES]
+        yield from _by_fields(top_level_fields(head), head)
+        yield from _claims(lambda signs: signs.by_name(path))
 
 
-def _text_reader(head: bytes, path: str) -> str | None:
-    tokens = (token for match in _TOKEN.finditer(head) if not (token := match[0]).startswith((b"#", b"//")))
-    first = list(islice(tokens, 5))
-    if first[1:2] == [b"="] or (first[:1] == [b"graph"] and b"=" in first[3:]):
-        return "notation:read"
-    for field in _top_level_fields(head):
-        if name := _READER_BY_TEXT_FIELD.get(field):
-            return "ge_onnx.reader:read" if name == "onnx.reader:read_text" and _WRITTEN_BY_GE.search(head) else name
-    return "notation:read" if path.endswith(NOTATION_SUFFIX) else None
+def _by_fields(fields: Iterable[bytes], head: bytes) -> Iterator[str]:
+    for field in fields:
+        yield from (_reader(signs, name) for signs in FORMATS if (name := signs.by_field(field, head)))
 
 
-def _top_level_fields(head: bytes) -> Iterator[bytes]:
-    depth, previous = 0, b""
-    for match in _TOKEN.finditer(head):
-        token = match[0]
-        if depth == 0 and token in (b":", b"{", b"<", b"["):
-            yield previous
-        depth += (token in (b"{", b"<")) - (token in (b"}", b">"))
-        previous = previous if token.startswith(b"#") else token
+def _claims(ask: Callable[[Signs], str | None]) -> Iterator[str]:
+    return (_reader(signs, name) for signs in FORMATS if (name := ask(signs)))
 
 
-def _binary_reader(data: bytes) -> str | None:
-    """Goes by the numbers and kinds of the outer fields, so that a truncated file still finds its reader."""
-    if data.startswith(b"IMOD"):
-        return "om.reader:read"
-    outer = _first_fields(data, 0, len(data))
-    if (1, wire.VARINT) in outer:
-        return "onnx.reader:read_binary" if (7, wire.BYTES) in outer else None
-    if _is_tensorflow_graph(data, outer):
-        return "tensorflow.reader:read_graph"
-    if _is_tensorflow_graph(data, _inside(data, outer, 2)):
-        return "tensorflow.reader:read_meta_graph"
-    return "ge.reader:read_binary" if _is_op(data, _inside(data, _inside(data, outer, 7), 6)) else None
-
-
-_Fields = dict[tuple[int, int], wire.Field]
-
-
-def _is_tensorflow_graph(data: bytes, fields: _Fields) -> bool:
-    return _is_op(data, _inside(data, fields, 1))
-
-
-def _is_op(data: bytes, fields: _Fields) -> bool:
-    """In GE as in TensorFlow, an op has its name in field 1 and its type in field 2."""
-    op_type = fields.get((2, wire.BYTES))
-    return op_type is not None and not _CONTROL_CHARACTER.search(data, op_type.body, op_type.end)
-
-
-def _inside(data: bytes, fields: _Fields, number: int) -> _Fields:
-    field = fields.get((number, wire.BYTES))
-    return _first_fields(data, field.body, field.end) if field else {}
-
-
-def _first_fields(data: bytes, start: int, end: int) -> _Fields:
-    """The first field of each number and kind, as far as the data makes sense."""
-    found: _Fields = {}
-    with suppress(DecodeError):
-        for field in islice(wire.fields(data, start, end), _HEAD_FIELDS):
-            found.setdefault((field.number, field.kind), field)
-    return found
+def _reader(signs: Signs, function: str) -> str:
+    return f"{signs.package}.reader:{function}"

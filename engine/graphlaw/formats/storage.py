@@ -2,32 +2,39 @@
 
 import gzip
 import os
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import PurePath
+from typing import Any
 
 from graphlaw.files import StrPath, replacing
-from graphlaw.formats import packing, recognition
+from graphlaw.formats import notation, packing, recognition
 from graphlaw.formats.build import build
+from graphlaw.formats.caveats import surprises
+from graphlaw.formats.folders import graph_file
 from graphlaw.formats.ge import writer
 from graphlaw.formats.ge.reader import BARE_GRAPH
-from graphlaw.graph.keep import restrict
+from graphlaw.formats.torchair import marks as torchair
+from graphlaw.graph.keep import needed_for, restrict
 from graphlaw.graph.model import Graph
 from graphlaw.graph.options import Options, as_text
+from graphlaw.graph.steps import Steps
 
 Keep = str | Iterable[str] | None
 
 _BINARY_SUFFIXES = (".air", ".pb")
+_NAMED_STEPS = 5
 
 
 def load(path: StrPath, keep: Keep = None, *, options: Options | None = None) -> Graph:
-    """Read a graph file of any known format, gzipped or not.
+    """Read a graph file of any known format, gzipped or not, or the folder of a SavedModel.
 
-    `keep` names nodes or tensors, and restricts the graph to what they need. Without it, a TensorFlow MetaGraph is
-    restricted to its first train op and any other file is loaded whole; "all" loads any file whole.
+    `keep` names nodes or tensors, and restricts the graph to what they need. Without it, the steps of a TensorFlow
+    graph are found, and a MetaGraph that lists train ops is restricted to them; "all" loads any file as one step.
     `options` are the GE options that the graph is compiled with. They stay with its rewrites, and are not saved.
     """
-    path = os.fspath(path)
+    path = graph_file(os.fspath(path))
     return _load(packing.read_file(path), path, keep, options)
 
 
@@ -42,8 +49,14 @@ def save(graph: Graph, path: StrPath, *, as_model: bool = False) -> None:
     """Write the graph, all or nothing.
 
     The suffixes .air and .pb give a binary ModelDef, .graph the notation, and any other the text of `dumps`.
-    A further .gz compresses.
+    A further .gz compresses. Warns if the name is that of another format, or if weights in other files stay behind.
     """
+    for surprise in write(graph, path, as_model=as_model):
+        warnings.warn(surprise, stacklevel=3)
+
+
+def write(graph: Graph, path: StrPath, *, as_model: bool = False) -> list[str]:
+    """Like `save`, but returns the warnings."""
     name = PurePath(path).name.lower()
     pieces = _pieces(graph, name.removesuffix(".gz"), as_model)
     with replacing(path) as draft, draft.open("wb") as file:
@@ -52,6 +65,7 @@ def save(graph: Graph, path: StrPath, *, as_model: bool = False) -> None:
                 packed.writelines(pieces)
         else:
             file.writelines(pieces)
+    return list(surprises(graph, path))
 
 
 def dumps(graph: Graph, *, as_model: bool = False) -> str:
@@ -61,25 +75,45 @@ def dumps(graph: Graph, *, as_model: bool = False) -> str:
 
 def _load(data: bytes, path: str, keep: Keep, options: Options | None) -> Graph:
     given = as_text({} if options is None else options)
-    reading = recognition.read(packing.unpack(data, path), path)
-    graph = replace(build(reading, path), options=given)
+    content = packing.unpack(data, path)
+    reading = recognition.read(content, path)
+    # A line of a packed file is no place that an editor can show.
+    graph = replace(build(reading if content is data else replace(reading, locate=None), path), options=given)
+    if torchair.is_from_torchair(graph):
+        graph = _noted(graph, torchair.torchair_notes(graph), exporter=torchair.NAME)
     if keep == "all":
         return graph
     if names := [keep] if isinstance(keep, str) else list(keep or ()):
         return restrict(graph, names, reading.producers)
-    if not reading.default_keep:
+    if not reading.find_steps or not (steps := reading.find_steps(graph)):
         return graph
-    origin = replace(graph.origin, notes=reading.default_keep_notes + reading.notes)
-    return restrict(replace(graph, origin=origin), reading.default_keep, reading.producers)
+    if reading.only_steps:
+        graph = needed_for(graph, [goal for step in steps.each for goal in step.goals])
+    return _noted(replace(graph, steps=steps), _step_notes(steps, reading.only_steps))
+
+
+def _noted(graph: Graph, notes: Iterable[str], **more: Any) -> Graph:
+    return replace(graph, origin=replace(graph.origin, notes=(*notes, *graph.origin.notes), **more))
+
+
+def _step_notes(steps: Steps, only_steps: bool) -> Iterator[str]:
+    count = len(steps.each)
+    names = ", ".join(map(repr, steps.names[:_NAMED_STEPS])) + (", ..." if count > _NAMED_STEPS else "")
+    yield f"Found the step {names}." if count == 1 else f"Found {count} steps, each checked on its own: {names}."
+    if steps.left_out:
+        kinds = ", ".join(f"{kind} ({nodes:,})" for kind, nodes in steps.left_out)
+        verb = "loaded" if only_steps else "checked"
+        yield f"These nodes are not {verb}: {kinds}. --keep chooses other nodes, --keep-all all."
+    if count > 1 or not only_steps:
+        seen = "all the steps" if only_steps else "the whole file"
+        yield f"Queries, rewrites and verification see {seen} as one graph; --keep gives them one step."
 
 
 def _pieces(graph: Graph, name: str, as_model: bool) -> Iterable[bytes]:
     if name.endswith(_BINARY_SUFFIXES):
         return writer.binary_pieces(graph)
-    if name.endswith(recognition.NOTATION_SUFFIX):
-        from graphlaw.formats.notation import to_notation
-
-        return [to_notation(graph).encode()]
+    if name.endswith(notation.SUFFIX):
+        return [notation.to_notation(graph).encode()]
     return [_text(graph, as_model)]
 
 

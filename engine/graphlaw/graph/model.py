@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from graphlaw.graph.ops import Ops
     from graphlaw.graph.schema import AttrDef, ModelDef
+    from graphlaw.graph.sources import Source, Sources
+    from graphlaw.graph.steps import Steps
 
 Ids = NDArray[np.int32]
 Mask = NDArray[np.bool_]
@@ -59,6 +61,8 @@ class Origin:
     """Of the file as it is, before any conversion or restriction."""
     notes: tuple[str, ...] = ()
     """What the reader chose, and what the format leaves unknown."""
+    exporter: str = ""
+    """`torchair` if TorchAir made the graph."""
 
 
 class Memo(dict[object, Any]):
@@ -97,6 +101,13 @@ class Graph:
     subgraphs: Subgraphs
     options: tuple[tuple[str, str], ...] = ()
     """The GE options that it was loaded with, each as key and value."""
+    sources: Sources | None = None
+    steps: Steps | None = None
+    """The parts that run apart from each other, in a framework's file. None if the graph runs as a whole."""
+
+    def source(self, node: int) -> Source | None:
+        """Where the node of that number is in the file. None for a node that a rewrite added."""
+        return self.sources.of(node) if self.sources else None
 
     @property
     def model_attrs(self) -> Mapping[str, AttrDef]:

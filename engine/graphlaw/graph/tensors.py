@@ -1,5 +1,6 @@
 """What a tensor descriptor says of its element type, layout and size, and how to change that."""
 
+import re
 from collections.abc import Sequence
 from math import prod
 
@@ -36,6 +37,13 @@ _FORMAT_NAMES = """
 _FORMATS = dict(enumerate(_FORMAT_NAMES.split()))
 SPELLINGS = {"dtype": tuple(_DTYPE_NAMES.values()), "format": tuple(_FORMATS.values())}
 
+_UNKNOWN_RANK = (-2,)
+TORCH_META = "_meta"
+_TORCH_SIZE = re.compile(rb"torch\.Size\(\[([^\[\]]*)\]")
+_TORCH_LIST = re.compile(rb"<class 'list'>\(\[([^\[\]]*)\]\)")
+_TORCH_SCALAR = re.compile(rb"<class '(?:torch\.Sym\w+|int|float|bool)'>")
+_NUMBER = re.compile(rb" *\d{1,18} *")
+
 
 def dtype_name(tensor: TensorDescriptor) -> str:
     return _DTYPE_NAMES.get(tensor.dtype, str(tensor.dtype))
@@ -48,12 +56,37 @@ def format_name(tensor: TensorDescriptor) -> str:
     return tensor.layout
 
 
+def sizes_of(tensor: TensorDescriptor) -> Sequence[int]:
+    """TorchAir names its descriptors and gives most of them no shape, but records PyTorch's in an attribute."""
+    if tensor.shape.dim:
+        return tensor.shape.dim[:]
+    if TORCH_META not in tensor.attr:
+        return _UNKNOWN_RANK if tensor.name and not tensor.HasField("shape") else ()
+    meta = tensor.attr[TORCH_META].s
+    if found := _TORCH_SIZE.search(meta):
+        return [int(size) if _NUMBER.fullmatch(size) else -1 for size in _items(found[1])]
+    if found := _TORCH_LIST.fullmatch(meta):
+        return [len(_items(found[1]))]
+    return () if _TORCH_SCALAR.match(meta) else _UNKNOWN_RANK
+
+
+def _items(listed: bytes) -> list[bytes]:
+    """A size can be an expression with commas of its own, such as `Max(1, s0)`."""
+    items, depth = [b""], 0
+    for piece in listed.split(b","):
+        items[-1] += piece
+        depth += piece.count(b"(") - piece.count(b")")
+        if not depth:
+            items.append(b"")
+    return [item for item in items if item.strip()]
+
+
 def byte_count(tensor: TensorDescriptor) -> int | None:
     """Without padding. None if unknown, or too large for a number of the rule language."""
-    dims = tensor.shape.dim[:]
-    if tensor.dtype not in _BITS or min(dims, default=0) < 0:
+    sizes = sizes_of(tensor)
+    if tensor.dtype not in _BITS or min(sizes, default=0) < 0:
         return None
-    size = (prod(dims) * _BITS[tensor.dtype] + 7) // 8
+    size = (prod(sizes) * _BITS[tensor.dtype] + 7) // 8
     return size if size < 1 << 63 else None
 
 
@@ -84,5 +117,8 @@ def set_format(tensor: TensorDescriptor, name: str) -> None:
 def set_shape(tensor: TensorDescriptor, dims: Sequence[int]) -> None:
     if min(dims, default=0) < -1 and list(dims) != [-2]:
         raise GraphlawError(f"{list(dims)} is not a shape; an unknown size is -1, and an unknown rank is [-2]")
-    if tensor.shape.dim != list(dims):
+    if list(sizes_of(tensor)) != list(dims):
+        if TORCH_META in tensor.attr:
+            del tensor.attr[TORCH_META]
+        tensor.shape.SetInParent()
         tensor.shape.dim[:], tensor.size = dims, 0

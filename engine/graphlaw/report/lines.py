@@ -12,7 +12,7 @@ from pathlib import Path
 
 from google.protobuf.text_encoding import CUnescape
 
-from graphlaw.formats.recognition import NOTATION_SUFFIX
+from graphlaw.formats.notation import SUFFIX as NOTATION_SUFFIX
 
 _TEXT_SUFFIXES = (".txt", ".pbtxt", NOTATION_SUFFIX)
 _QUOTED = rb'"(?:[^"\\\n]|\\.)*+"'

@@ -11,8 +11,9 @@ from pathlib import Path
 from graphlaw.analysis.facts.inputs import Facts
 from graphlaw.analysis.facts.stores import Store, store_facts
 from graphlaw.errors import GraphlawError, did_you_mean
-from graphlaw.formats import load, notation
+from graphlaw.formats import load
 from graphlaw.formats.build import build
+from graphlaw.formats.notation import reader as notation
 from graphlaw.graph import Graph
 from graphlaw.language import program as p
 from graphlaw.language import syntax as s

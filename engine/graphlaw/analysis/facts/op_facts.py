@@ -90,7 +90,7 @@ def _port_relations(name: str, side: _Side) -> dict[str, OpRelation]:
         f"{name}_name": OpRelation(2, partial(_port_names, side)),
         f"{name}_dtype": each(1, lambda tensor, _: [(tensors.dtype_name(tensor),)]),
         f"{name}_format": each(1, lambda tensor, _: [(tensors.format_name(tensor),)]),
-        f"{name}_dim": each(2, lambda tensor, _: enumerate(tensor.shape.dim)),
+        f"{name}_dim": each(2, lambda tensor, _: enumerate(tensors.sizes_of(tensor))),
         f"{name}_bytes": each(1, _bytes),
         f"{name}_attr_int": each(2, partial(_attributes, values.integer_or_boolean)),
         f"{name}_attr_str": each(2, partial(_attributes, values.string)),

@@ -13,6 +13,7 @@ from graphlaw.analysis.algorithms import ALGORITHMS, Call, ranks
 from graphlaw.analysis.facts import sorting
 from graphlaw.analysis.facts.model_facts import MODEL_RELATIONS, model_facts
 from graphlaw.analysis.facts.op_facts import OP_RELATIONS
+from graphlaw.analysis.facts.source_facts import SOURCE_RELATIONS
 from graphlaw.analysis.facts.templates import Templates
 from graphlaw.analysis.order import NodeOrder
 from graphlaw.datalog.keys import narrow
@@ -54,6 +55,10 @@ class GraphWorld:
         name = self.graph.names[node]
         return self._qualified(node) if name in self._repeated_names else name
 
+    def name_like(self, whole: GraphWorld) -> None:
+        """Makes `label` agree with that of a graph which this one is part of."""
+        self._repeated_names = whole._repeated_names
+
     def facts(
         self, relation: str, keys: Collection[str] | None = None, order: Followed = None
     ) -> Sequence[Column] | None:
@@ -61,6 +66,8 @@ class GraphWorld:
             return ranks(self._followed(order))
         if relation in OP_RELATIONS:
             return self._op_facts(relation, keys)
+        if relation in SOURCE_RELATIONS:
+            return SOURCE_RELATIONS[relation](self.graph, self.symbols)
         if relation in MODEL_RELATIONS:
             return model_facts(self.graph, self.symbols, relation, keys)
         return _GRAPH_RELATIONS[relation](self) if relation in _GRAPH_RELATIONS else None

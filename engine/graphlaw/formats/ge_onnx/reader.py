@@ -11,6 +11,7 @@ from graphlaw.errors import GraphlawError
 from graphlaw.formats.assembly import PortBudget
 from graphlaw.formats.extras import onnx_schema
 from graphlaw.formats.ge_onnx.attributes import MISFITS, Attributes
+from graphlaw.formats.lines import in_order
 from graphlaw.formats.onnx.values import text
 from graphlaw.formats.protos import parse_text
 from graphlaw.formats.reading import Reading
@@ -38,7 +39,7 @@ def read(data: bytes, path: str) -> Reading:
         graphs += [found.g for node in graph.node if node.op_type == _WRAPPER for found in node.attribute]
         _restore_graph(graph, model.graph.add(name=text(graph.name)), budget, path)
     ownerless = _link_subgraphs(model)
-    return Reading(model, "ge_onnx", notes=tuple(_notes(model, ownerless)))
+    return Reading(model, "ge_onnx", notes=tuple(_notes(model, ownerless)), locate=in_order(data, b"node"))
 
 
 def _restore_graph(source: GraphProto, graph: GraphDef, budget: PortBudget, path: str) -> None:

@@ -10,11 +10,14 @@ from graphlaw.formats.protos import utf8
 from graphlaw.formats.reading import Reading
 from graphlaw.graph.schema import ModelDef, OpDef, TensorDescriptor
 
+MAX_IMPLIED_OUTPUTS = 200_000
+"""How many outputs a text may imply by using a later one, besides one for each of its bytes."""
+
 
 def read(data: bytes, path: str) -> Reading:
     try:
         scopes = _scopes(parse(utf8(data, path)))
-        model = _Lowering(scopes).model()
+        model = _Lowering(scopes, MAX_IMPLIED_OUTPUTS + len(data)).model()
     except Fault as fault:
         raise GraphlawError(f"{path}:{fault}") from None
     return Reading(model, "notation", lines=[node.name.line for scope in scopes for node in scope.body.nodes])
@@ -67,8 +70,9 @@ def _scopes(root: Body) -> list[_Scope]:
 
 
 class _Lowering:
-    def __init__(self, scopes: list[_Scope]) -> None:
+    def __init__(self, scopes: list[_Scope], allowance: int) -> None:
         self.scopes = scopes
+        self.allowance = allowance
         self.graph_names = {scope.body: scope.name for scope in scopes}
         self.outputs = {node: _initial_outputs(node) for scope in scopes for node in scope.body.nodes}
         self.entries: dict[Port, str] = {}
@@ -105,15 +109,22 @@ class _Lowering:
             if index.text not in names:
                 raise Fault(index, f"{node.name.text!r} has no output {index.text!r}{did_you_mean(index.text, names)}")
             index = names.index(index.text)
-        port = self._output(node, index)
+        port = self._output(node, index, source.node)
         if port is None:
             raise Fault(source.node, f"{node.name.text!r} lists its outputs, and has no output {index}")
         return f"{node.name.text}:{index}", port
 
-    def _output(self, node: Node, index: int) -> Port | None:
+    def _output(self, node: Node, index: int, use: Name) -> Port | None:
         """That output. A node that does not list its outputs gets as many as are asked for."""
         outputs = self.outputs[node]
-        if node.outputs is None:
+        if node.outputs is None and index >= len(outputs):
+            self.allowance -= index + 1 - len(outputs)
+            if self.allowance < 0:
+                raise Fault(
+                    use,
+                    f"output {index} of {node.name.text!r} takes the text past {MAX_IMPLIED_OUTPUTS:,} outputs "
+                    "that are neither listed nor used",
+                )
             outputs += [Port() for _ in range(len(outputs), index + 1)]
         return outputs[index] if index < len(outputs) else None
 
@@ -132,7 +143,7 @@ class _Lowering:
                 port.owner_port = port.owner_port or OwnerPort(slot)
                 index = port.owner_port.number
                 # The last subgraph wins: a While returns what its body does, not its condition.
-                if index is not None and (output := self._output(owner, index)):
+                if index is not None and (output := self._output(owner, index, node.name)):
                     self.typed_like[output] = port
 
     def _type_outputs(self, node: Node) -> None:

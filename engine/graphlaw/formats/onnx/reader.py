@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from graphlaw.errors import GraphlawError
 from graphlaw.formats.assembly import Assembly, Port
 from graphlaw.formats.extras import onnx_schema
+from graphlaw.formats.lines import lines_of
 from graphlaw.formats.onnx.values import attribute_value, constant_tensor, declared_tensor, stored_tensor, text
 from graphlaw.formats.protos import parse_binary, parse_text
 from graphlaw.formats.reading import Reading
@@ -16,6 +19,7 @@ from graphlaw.graph.attributes import set_value
 from graphlaw.graph.hints import name_hint
 from graphlaw.graph.model import Counts
 from graphlaw.graph.schema import OpDef
+from graphlaw.graph.sources import Sources
 
 if TYPE_CHECKING:
     from onnx import GraphProto, ModelProto, NodeProto
@@ -35,7 +39,16 @@ def read_binary(data: bytes, path: str) -> Reading:
 
 
 def read_text(data: bytes, path: str) -> Reading:
-    return _read(parse_text(onnx_schema(path).ModelProto, data, path), path)
+    reading = _read(parse_text(onnx_schema(path).ModelProto, data, path), path)
+    return replace(reading, locate=partial(_lines, data))
+
+
+def _lines(data: bytes, sources: Sources) -> list[int]:
+    """The text nests graphs, and so has its nodes in another order. Only a name that occurs once is certain."""
+    names = ["" if made_up else name for name, made_up in zip(sources.names, sources.made_up.tolist(), strict=True)]
+    distinct = list(set(names) - {""})
+    lines = dict(zip(distinct, lines_of(data, b"node", distinct), strict=True))
+    return [lines.get(name, 0) for name in names]
 
 
 def _read(model: ModelProto, path: str) -> Reading:
@@ -48,7 +61,8 @@ def _read(model: ModelProto, path: str) -> Reading:
     graphs = list(_all_graphs(model.graph))
     nodes = [node for graph in graphs for node in graph.node]
     counts = Counts(len(nodes), sum(bool(name) for node in nodes for name in node.input), 0, len(graphs) - 1)
-    return Reading(assembly.model, "onnx", counts, tuple(_notes(model, graphs)), producers=producers)
+    notes = tuple(_notes(model, graphs))
+    return Reading(assembly.model, "onnx", counts, notes, producers=producers, trace=assembly.trace())
 
 
 def _notes(model: ModelProto, graphs: list[GraphProto]) -> Iterator[str]:
@@ -101,7 +115,8 @@ class _Scope:
         return [self._port(info.name, "Node_Output") for info in self.source.output]
 
     def _add_initializer(self, value: str, tensor: Tensor, data: bytes) -> None:
-        op = self.draft.add(self.draft.names.fresh(text(value)), "Const", outputs=[tensor])
+        name = text(value)
+        op = self.draft.add(self.draft.names.fresh(name), "Const", outputs=[tensor], source_name=name, made_up=True)
         set_tensor(op.attr["value"], tensor, data)
         self.ports[value] = Port(op.name, 0)
 
@@ -119,7 +134,7 @@ class _Scope:
         outputs = _constant_outputs(node) or [self.declared.get(value, Tensor()) for value in node.output]
         op_type = text(node.op_type)
         subgraphs = self._convert_subgraphs(name, node, inputs, outputs)
-        op = self.draft.add(name, _GE_TYPES.get(op_type, op_type), inputs, outputs)
+        op = self.draft.add(name, _GE_TYPES.get(op_type, op_type), inputs, outputs, source_name=text(node.name))
         if op.type != op_type:
             op.attr["original_type"].s = op_type.encode()
         if subgraphs:

@@ -21,12 +21,19 @@ BRANCHES = {
 }
 LOOPS = {**dict.fromkeys(("While", "StatelessWhile", "_While"), ("cond", "body")), "For": ("body",)}
 _FUNCTION_ATTRS = BRANCHES | LOOPS | dict.fromkeys(("PartitionedCall", "StatefulPartitionedCall"), ("f",))
+GE_OP = "GeOp"
+"""The Ascend adapter's wrapper around the part of a graph that goes to GE."""
 
 
 def callees(node: NodeDef, library: Mapping[str, FunctionDef]) -> list[str]:
     """In the order of GE's subgraphs. A function can also be called by using its name as an op type."""
     if node.op in library:
         return [node.op]
+    if node.op == GE_OP:
+        # The adapter also dumps graphs without their library.
+        name = node.attr["function"].func.name if "function" in node.attr else ""
+        passed = sum(not entry.startswith("^") for entry in node.input)
+        return [name] if name in library and len(library[name].signature.input_arg) == passed else []
     attrs = [node.attr[key] for key in _FUNCTION_ATTRS.get(node.op, ()) if key in node.attr]
     return [function.name for attr in attrs for function in ([attr.func] if attr.HasField("func") else attr.list.func)]
 

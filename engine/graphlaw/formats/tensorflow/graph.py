@@ -9,7 +9,7 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from graphlaw.formats.assembly import Assembly, Draft, Port
-from graphlaw.formats.tensorflow.calls import LOOPS, argument_slots, callees
+from graphlaw.formats.tensorflow.calls import GE_OP, LOOPS, argument_slots, callees
 from graphlaw.formats.tensorflow.outputs import ASSUMED_OUTPUT, Definitions, output_shapes
 from graphlaw.formats.tensorflow.values import Values, dims_of, dtype_of
 from graphlaw.formats.tensors import UNKNOWN_DTYPE, UNKNOWN_RANK, Tensor
@@ -89,14 +89,16 @@ class _Body:
         for node in self.nodes:
             inputs = [self.port(entry) for entry in node.input if not entry.startswith("^")]
             after = [self.awaited(entry[1:]) for entry in node.input if entry.startswith("^")]
-            op_type = "PartitionedCall" if node.op in self.converter.library else _GE_TYPES.get(node.op, node.op)
+            called = callees(node, self.converter.library)
+            is_call = node.op in self.converter.library or (node.op == GE_OP and called)
+            op_type = "PartitionedCall" if is_call else _GE_TYPES.get(node.op, node.op)
             outputs = self._outputs(node)
             op = self.draft.add(node.name, op_type, inputs, outputs, after)
             self._copy_attrs(node, op)
             kind = node.op.removeprefix("Ref")
             for out in range(min(_PASSED_ON.get(kind, 0), len(outputs)) if inputs else 0):
                 self.draft.inherit(Port(node.name, out), inputs[0], shape=kind != "Merge")
-            if callees(node, self.converter.library):
+            if called:
                 self.owners.append((node, op, inputs))
 
     def finish(self) -> None:
@@ -123,6 +125,8 @@ class _Body:
         for key in sorted(node.attr):
             if key != "_output_shapes" and (attr := self.converter.values.convert(node.attr[key])) is not None:
                 op.attr[key].CopyFrom(attr)
+        if node.device:
+            op.attr["_tensorflow_device"].s = node.device.encode()
         if op.type != node.op:
             op.attr["original_type"].s = node.op.encode()
 

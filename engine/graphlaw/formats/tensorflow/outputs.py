@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import TYPE_CHECKING, NamedTuple
 
+from graphlaw.formats.tensorflow.calls import GE_OP
 from graphlaw.formats.tensorflow.values import dims_of, dtype_of
 from graphlaw.formats.tensors import UNKNOWN_DTYPE, UNKNOWN_RANK, ge_dtype
 
@@ -51,6 +52,7 @@ class Definitions:
     def __init__(self, defined: Iterable[OpDef]) -> None:
         lines = (files(__package__) / "outputs.txt").read_text(encoding="ascii").splitlines()
         self._spelt = dict(line.partition(" ")[::2] for line in lines if not line.startswith("#"))
+        self._spelt[GE_OP] = "outputs:Tout"
         self._outputs = {op.name: _defined_outputs(op) for op in defined}
 
     def outputs(self, op_type: str) -> list[Output] | None:

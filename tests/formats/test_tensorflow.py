@@ -1,41 +1,15 @@
 import struct
 
 import pytest
-from google.protobuf import text_format
-from tensorboard.compat.proto.graph_pb2 import GraphDef
 from tensorboard.compat.proto.meta_graph_pb2 import MetaGraphDef
 
-from graphlaw.formats import loads
+from graphlaw.formats import load, loads
+from graphlaw.formats.folders import find_graphs
+from graphlaw.formats.tensorflow.saved_model import saved_model_class
 from support.damage import mutants, outcomes
 from support.graphs import node_names, op_named, refusal
 from support.ports import ops_by_graph, owner_outputs, owner_slots, tensors
-
-FLOAT, RESOURCE = "type: DT_FLOAT", "type: DT_RESOURCE"
-
-
-def node(name, op, *inputs, **attrs):
-    listed = " ".join(f'attr {{ key: "{key}" value {{ {value} }} }}' for key, value in attrs.items())
-    return f'node {{ name: "{name}" op: "{op}" input: {list(inputs)} {listed} }}\n'
-
-
-def function(name, arguments, results, *nodes, more=""):
-    signature = [f'input_arg {{ name: "{argument}" {dtype} }}' for argument, dtype in arguments.items()]
-    signature += [f'output_arg {{ name: "r{index}" {FLOAT} }}' for index in range(len(results))]
-    returns = [f'ret {{ key: "r{index}" value: "{result}" }}' for index, result in enumerate(results)]
-    body = [text.replace("node", "node_def", 1) for text in nodes]
-    return f'function {{ signature {{ name: "{name}" {" ".join(signature)} }} {" ".join(body + returns)} {more} }}'
-
-
-def library(*functions):
-    return f"library {{ {' '.join(functions)} }}"
-
-
-def func(name):
-    return f'func {{ name: "{name}" }}'
-
-
-def binary(text, kind=GraphDef):
-    return text_format.Parse(text, kind()).SerializeToString(deterministic=True)
+from support.tensorflow import FLOAT, RESOURCE, binary, func, function, library, node
 
 
 def outputs(text, name):
@@ -216,21 +190,54 @@ collection_def {{ key: "train_op" value {{ node_list {{ value: ["train", "other"
 
 
 @pytest.mark.parametrize("content", [META, binary(META, MetaGraphDef)], ids=["text", "binary"])
-def test_a_meta_graph_defaults_to_its_first_train_op(content):
+def test_a_meta_graph_has_the_steps_that_it_lists(content):
     graph = loads(content)
     assert (graph.origin.format, graph.origin.counts.nodes) == ("tf_metagraph", 5)
-    assert node_names(graph) == ["w", "w/read", "mean", "train"]
-    assert "'train'" in graph.origin.notes[0]
-    assert "'other'" in graph.origin.notes[1]
+    assert graph.steps.names == ("train", "other")
+    assert "'train', 'other'" in graph.origin.notes[0]
     whole = loads(content, keep="all")
-    assert (len(whole.nodes), whole.origin.notes) == (5, graph.origin.notes[2:])
+    assert (whole.steps, whole.origin.notes) == (None, graph.origin.notes[2:])
+
+
+SAVED = f"saved_model_schema_version: 1 meta_graphs {{ {META} }}"
+
+
+@pytest.mark.parametrize("name", ["saved_model.pb", "saved_model.pbtxt"])
+def test_a_saved_model_is_read_as_a_file_as_a_folder_and_within_a_folder(tmp_path, name):
+    folder = tmp_path / "export"
+    (folder / "assets").mkdir(parents=True)
+    (folder / name).write_bytes(SAVED.encode() if name.endswith("txt") else binary(SAVED, saved_model_class("")))
+    for part in ("fingerprint.pb", "keras_metadata.pb", "assets/vocabulary.txt"):
+        (folder / part).write_text("no graph")
+    for graph in (load(folder), load(folder / name)):
+        assert (graph.origin.format, graph.origin.path) == ("tf_savedmodel", str(folder / name))
+        assert node_names(graph) == node_names(loads(META))
+    assert find_graphs(tmp_path).paths == [str(folder / name)]
+
+
+def test_of_several_meta_graphs_the_one_for_training_is_read_and_the_others_are_named():
+    serving = f'meta_graphs {{ meta_info_def {{ tags: "serve" }} graph_def {{ {X} }} }}'
+    graph = loads(serving + SAVED.replace("meta_info_def {", 'meta_info_def { tags: "train"'))
+    assert "train" in node_names(graph)
+    assert any("not those with the tags 'serve'" in note for note in graph.origin.notes)
+
+
+def test_the_function_of_a_ge_op_is_its_subgraph():
+    wrapper = X + node("v", "VarHandleOp") + node("n", "GeOp", "v", "x", function=func("update"), Tout=RESULTS)
+    op = op_named(loads(wrapper + library(UPDATE)), "n")
+    assert (op.type, op.subgraph_name, len(op.output_desc)) == ("PartitionedCall", ["update"], 2)
+    assert "What goes to GE in 'n' is not analysed" in loads(wrapper).origin.notes[1]
 
 
 def test_the_definitions_in_a_meta_graph_are_used():
     assert outputs(META, "mean") == [("DT_FLOAT16", [-2])]
 
 
-@pytest.mark.parametrize("whole", [binary(BRANCHING), binary(META, MetaGraphDef)], ids=["graph", "meta"])
+@pytest.mark.parametrize(
+    "whole",
+    [binary(BRANCHING), binary(META, MetaGraphDef), binary(SAVED, saved_model_class(""))],
+    ids=["graph", "meta", "saved"],
+)
 def test_a_cut_or_damaged_file_is_loaded_or_refused(whole):
     assert "truncated" in refusal(whole[:-5])
     assert outcomes(mutants(whole, 400)) == {"loaded", "refused"}

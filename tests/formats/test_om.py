@@ -42,7 +42,6 @@ def test_only_the_second_header_has_a_model_count():
     ("options", "cause"),
     [
         ({"encrypted": 1}, "encrypted"),
-        ({"model_type": 3}, "flow model"),
         ({"model_type": 5}, "bundle model"),
         ({"partitions": [(1, b"weights")]}, "no partition with a graph"),
         ({"partitions": [(1, b"")] * 2000}, "claims 2000 partitions"),
