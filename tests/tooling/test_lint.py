@@ -19,7 +19,10 @@ CROSS, SINGLE, UNUSED, IDLE = "cross-product", "singleton-variable", "unused-rel
         (".decide out(x) for a(x, y) { y if a(x, z). 0 if a(z, x). }", [(SINGLE, "z"), (SINGLE, "z")]),
         (".decide out(x) for a(x, y) { 0 otherwise. }", [(SINGLE, "y")]),
         (".veto out(x, y) :- a(x, _).", [(SINGLE, "y")]),
-        ('.action do(x: number) "do"\n.pass p { .phase q {\n/// For {y}.\ndo(x) :- a(x, y). } }', []),
+        (
+            '.action do(x: number) "do"\n.pass p { .phase q {\n/// For {y}.\ndo(x) :- a(x, y). } }',
+            [("idle-action", "do")],
+        ),
         ("out(x, y) :- a(x, _), a(_, y).", [(CROSS, "a(_, y)")]),
         ("out(x, y) :- a(x, _), a(_, y), x < y.", [(CROSS, "a(_, y)")]),
         ("out(x + y, 0) :- a(x, {1, 2}), a({1, 2}, y).", [(CROSS, "a({1, 2}, y)")]),

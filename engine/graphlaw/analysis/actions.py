@@ -95,13 +95,16 @@ def unimplemented(program: Program) -> set[str]:
 
 
 def not_done(action: Action) -> Finding:
+    remedy = f"derive other actions from {action.kind}, or declare it as a .finding if it is only a report"
+    if (namesake := action.stage.phase.program.by_host_name.get(action.kind)) and namesake.name != action.kind:
+        remedy = f"leave out your declaration of {action.kind}, which hides the shipped action"
     return Finding(
         rule=action.kind,
         severity="warning",
         message=f"not done, since nothing implements {action.kind}: {action.message}"
         + (f" ({action.reason})" if action.reason else ""),
         nodes=action.nodes,
-        remedy=f"derive other actions from {action.kind}, or declare it as a .finding if it is only a report",
+        remedy=remedy,
         source=action.source,
         values=action.values,
         row=action.row,

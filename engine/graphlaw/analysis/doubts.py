@@ -64,7 +64,9 @@ def rules_behind(programs: Iterable[p.Program], *roles: p.Role) -> list[p.Body]:
 
 
 def rules_read_by(program: p.Program, relations: Iterable[str]) -> list[p.Body]:
-    return [(rule.head, *rule.body) for name in sorted(program.read_by(relations)) for rule in program.rules[name]]
+    """Those that a user had a hand in, if only by a veto."""
+    bodies = ((rule.head, *rule.body) for name in sorted(program.read_by(relations)) for rule in program.rules[name])
+    return [body for body in bodies if not all(each.span.source.is_shipped for each in body)]
 
 
 def unknown_names(

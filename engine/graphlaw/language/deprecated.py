@@ -28,13 +28,14 @@ def add_deprecated(files: Files, diagnostics: Diagnostics, unsaved: Mapping[Path
     if not (wanted := set[str]().union(*wants.values())):
         return
     library = read_files([Source.read(DEPRECATED)], diagnostics, unsaved)
-    loaded = {file.source.name for file in files.files if file.source.is_shipped}
+    shipped = {file.source for file in files.files if not file.source.is_users}
+    loaded = {source.name for source in shipped}
     parts = _parts([file for file in library.files if file.source.name not in loaded], wanted, present)
     first = next((i for i, file in enumerate(files.files) if wants.get(file.source)), len(files.files))
     files.files[first:first] = parts
     for file in users:
         files.imported[file.source].update(part.source for part in parts)
-    files.imported |= {part.source: library.imported[part.source] for part in parts}
+    files.imported |= {part.source: shipped | library.imported[part.source] for part in parts}
 
 
 def on_demand(files: Files, scope: Scope) -> set[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.doubts import about_policy, tell
 from graphlaw.analysis.facts.stores import Store
 from graphlaw.analysis.findings import find, rules_of
 from graphlaw.analysis.pipeline import Refusal, choose_passes
@@ -35,7 +36,9 @@ DEPTH = 3
 
 def run_case(case: Case, engine: str = "numpy", coverage: Coverage | None = None, depth: int = DEPTH) -> Outcome:
     """Raises GraphlawError only if the file's own rules do not compile."""
-    trial = Trial(case.test, load_policy(case.path), engine, coverage)
+    policy = load_policy(case.path)
+    tell(about_policy(policy))
+    trial = Trial(case.test, policy, engine, coverage)
     at: s.Statement = case.test
     try:
         _check_shape(case.test)
