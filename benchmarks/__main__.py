@@ -9,12 +9,13 @@ from pathlib import Path
 import click
 
 import graphlaw
-from benchmarks import commands, evaluator
+from benchmarks import commands, constructs, evaluator
 
 SECTIONS = {
     "yardsticks": commands.yardsticks,
     "reference": commands.reference,
     "evaluator": lambda _, scale: evaluator.run(scale),
+    "constructs": constructs.run,
     "hostile": commands.hostile,
     "scaling": commands.scaling,
 }

@@ -166,6 +166,16 @@ def weights(megabytes: int) -> ModelDef:
     return g.finish(*sums)
 
 
+def skips(nodes: int) -> ModelDef:
+    """A chain in which each node also reads the third before it, so that paths of many lengths lead to each."""
+    g = Builder()
+    names = [g.op("input", "Data")] * 3
+    for i in range(nodes - 2):
+        names.append(g.op(f"add{i}", "Add", names[-1], names[-3]))
+    return g.finish(names[-1])
+
+
+PLAIN = {"training": training, "skips": skips}
 HOSTILE = {
     "Identities in a chain": (identities, 50_000),
     "consumers of one output": (consumers, 50_000),
@@ -178,5 +188,5 @@ HOSTILE = {
 
 
 def write(shape: str, size: int, path: Path) -> None:
-    model = training(size) if shape == "training" else HOSTILE[shape][0](size)
+    model = PLAIN[shape](size) if shape in PLAIN else HOSTILE[shape][0](size)
     path.write_bytes(model.SerializeToString())

@@ -14,7 +14,7 @@ def test_a_workload_means_the_same_to_every_engine(name):
     assert peers == [ours, ours]
 
 
-@pytest.mark.parametrize("shape", ["training", *graphs.HOSTILE])
+@pytest.mark.parametrize("shape", [*graphs.PLAIN, *graphs.HOSTILE])
 def test_safe_repairs_each_shape(shape, tmp_path):
     graphs.write(shape, 10 if "MB" in shape else 60, tmp_path / "graph.air")
     graph = graphlaw.load(tmp_path / "graph.air")

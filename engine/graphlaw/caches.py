@@ -1,19 +1,41 @@
-"""Where parser tables and compiled policies are kept between runs. Any of these files may vanish, or be unwritable."""
+"""Keeps parser tables and compiled policies between runs. Any entry may vanish, be damaged, or be unwritable."""
 
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from graphlaw.errors import GraphlawError
+from graphlaw.files import replacing
+
 MAX_FILES = 48
+SEAL_BYTES = sha256().digest_size
 
 
-def cache_file(name: str) -> Path:
-    """Makes room for the file if it is new, by removing those that were written longest ago."""
-    path = user_cache_path("graphlaw") / name
+def recall(name: str, version: bytes = b"") -> bytes | None:
+    """Exactly what was stored under that name and version, or None."""
     with suppress(OSError):
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            for old in sorted(path.parent.glob("*.pickle"), key=lambda file: -file.stat().st_mtime)[MAX_FILES:]:
-                old.unlink()
-    return path
+        entry = _path(name).read_bytes()
+        if entry[:SEAL_BYTES] == _seal(name, version, content := entry[SEAL_BYTES:]):
+            return content
+    return None
+
+
+def store(name: str, content: bytes, version: bytes = b"") -> None:
+    """Makes room by removing the entries that were written longest ago."""
+    path = _path(name)
+    with suppress(OSError, GraphlawError):
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with replacing(path) as draft:
+            draft.write_bytes(_seal(name, version, content) + content)
+        for old in sorted(path.parent.glob("*.pickle"), key=lambda file: -file.stat().st_mtime)[MAX_FILES:]:
+            old.unlink()
+
+
+def _path(name: str) -> Path:
+    return user_cache_path("graphlaw") / name
+
+
+def _seal(name: str, version: bytes, content: bytes) -> bytes:
+    return sha256(name.encode() + version + content).digest()

@@ -11,7 +11,7 @@ def assert_agrees(seeds, engine, values):
     derived = 0
     for seed in seeds:
         program = RandomProgram(seed, values)
-        db = database(compiled("\n".join(program.ours)), engine)
+        db = database(compiled("\n".join(program.ours)), engine, params={"k": program.parameter})
         found = {name: rows_of(db, name) for name in program.arity}
         assert found == program.clingo_rows(), "\n".join([f"seed {seed}", *program.ours])
         derived += sum(len(rows) for name, rows in found.items() if program.level[name])

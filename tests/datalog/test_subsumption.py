@@ -4,8 +4,7 @@ import random
 
 import pytest
 
-from graphlaw.datalog.database import Settings
-from graphlaw.datalog.engines import ENGINES, database_class
+from graphlaw.datalog.engines import ENGINES
 from graphlaw.datalog.profile import Profile
 from graphlaw.datalog.proofs.prover import Prover
 from graphlaw.datalog.proofs.search import Fact, Search
@@ -69,8 +68,7 @@ def test_it_keeps_what_nothing_subsumes_and_proves_it(engine, case):
 
 
 def rows_derived(rules, links):
-    db, profile = database(compiled(LINK + rules), facts={"link": links}), Profile()
-    db = database_class("numpy")(db.program, db.world, Settings(profile=profile))
+    db = database(compiled(LINK + rules), facts={"link": links}, profile=(profile := Profile()))
     return rows_of(db, "out"), sum(cost.rows for cost in profile.costs.values())
 
 

@@ -20,7 +20,8 @@ VALUES = range(-1, 4)
 def searches(seeds, engine="numpy"):
     for seed in seeds:
         program = RandomProgram(seed, VALUES)
-        yield program, program.clingo_rows(), Search(database(compiled("\n".join(program.ours)), engine))
+        db = database(compiled("\n".join(program.ours)), engine, params={"k": program.parameter})
+        yield program, program.clingo_rows(), Search(db)
 
 
 def holds(search, instance):

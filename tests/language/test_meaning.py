@@ -44,6 +44,17 @@ VALUES = {
     "1 / 0": None,
     "1 % 0": None,
     'to_number("x")': None,
+    'to_number("12abc")': 12,
+    'to_number(" +1.5")': 1,
+    'to_number("-0x1fg")': -31,
+    'to_number("0b102")': 2,
+    'to_number("0b2")': None,
+    'to_number("0xg")': 0,
+    'to_number("0000000000000000000000007")': 7,
+    'to_number("100000000000000000000000")': None,
+    'count : { match("[[:alpha:]_]+[^[:digit:][:space:]][[:punct:]]", "a_b-]") }': 1,
+    'count : { match("[[:upper:]]", "u]") }': 0,
+    'count : { match("\\[[:a:]]", "[a]") }': 1,
 }
 
 GIVEN = """

@@ -13,10 +13,11 @@ def compiled(text):
     return compile_policy([Source("test.dl", text)])
 
 
-def database(policy, engine="numpy", facts=None, budget=None):
+def database(policy, engine="numpy", facts=None, budget=None, profile=None, params=None):
     symbols = Symbols()
     tables = {name: encode(policy.program.relations[name], rows, symbols) for name, rows in (facts or {}).items()}
-    return database_class(engine)(policy.program, GivenFacts(tables, symbols), Settings(budget or Budget()))
+    settings = Settings(budget or Budget(), profile, params or {})
+    return database_class(engine)(policy.program, GivenFacts(tables, symbols), settings)
 
 
 def rows_of(db, name):

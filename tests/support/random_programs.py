@@ -15,6 +15,9 @@ class RandomProgram:
         self.level = {name: i // 3 for i, name in enumerate(self.arity)}
         self.ours = [f".decl {r}({', '.join(f'c{i}: number' for i in range(n))})" for r, n in self.arity.items()]
         self.theirs = []
+        self.parameter = self.random.choice(values)
+        self.ours.append(".param k: number = 77")
+        self.theirs.append(f"#const k = {self.parameter}.")
         for name, level in self.level.items():
             for _ in range(self.random.randint(1, 3 * len(values)) if level == 0 else self.random.randint(0, 2)):
                 self.add(self.atom(name, []), [])
@@ -31,7 +34,7 @@ class RandomProgram:
         return self.random.choice(variables) if variables and self.random.random() < 0.85 else self.constant()
 
     def constant(self):
-        return str(self.random.choice(self.values))
+        return str(self.random.choice(self.values)) if self.random.random() < 0.9 else "k"
 
     def atom(self, name, variables):
         return f"{name}({', '.join(self.term(variables) for _ in range(self.arity[name]))})"
@@ -44,7 +47,7 @@ class RandomProgram:
         atoms = [self.atom(self.relation(level), [*"ABCD", "_"]) for _ in range(self.random.randint(1, 3))]
         bound = sorted({letter for atom in atoms for letter in atom if letter.isupper()})
         body = [(atom, atom) for atom in atoms]
-        extras = [self.negation, self.comparison, self.arithmetic, self.aggregate, self.no_solution]
+        extras = [self.negation, self.comparison, self.arithmetic, self.aggregate, self.no_solution, self.ranking]
         body += [extra(level - 1, bound) for extra in self.random.sample(extras, self.random.randint(0, 2))]
         self.random.shuffle(body)
         self.add(self.atom(name, bound), body)
@@ -78,6 +81,29 @@ class RandomProgram:
         bound.append("Y")
         ours = f"Y = ({function} {target} : {{ {atoms} }}) % 11"
         return ours, f"Z = #{function} {{ {', '.join([*local, '0'])} : {atoms} }}; Z != #sup; Z != #inf; Y = Z \\ 11"
+
+    def ranking(self, level, bound):
+        """Each solution is compared with a second copy of the body, in which the variables P, Q and R have a 2."""
+        name = self.relation(level)
+        if not (own := list("PQR"[: self.arity[name]])):
+            return self.negation(level, bound)
+        atom, other = (f"{name}({', '.join(each + mark for each in own)})" for mark in ("", "2"))
+        tuple_ = ", ".join(f"{each}2" for each in own)
+        self.random.shuffle(own)
+        groups = [own.pop()] if len(own) > 1 and self.random.random() < 0.5 else []
+        keys = {each: self.random.choice(["", "-"]) for each in own[: self.random.randint(1, 2)]}
+        by = ", ".join(each + " desc" * bool(sign) for each, sign in keys.items())
+        rest = f"by {by}{''.join(f' per {each}' for each in groups)} : {atom}"
+        mine, its = (f"({', '.join(sign + each + mark for each, sign in keys.items())}, 0)" for mark in ("", "2"))
+        peers = ", ".join([other, *(f"{each}2 = {each}" for each in groups)])
+        bound += [*own, *groups]
+        form = self.random.choice(["rank", "sum", "first", "last"])
+        if form in ("first", "last"):
+            return f"{form} {rest}", f"{atom}; #count {{ 1 : {peers}, {its} {'<>'[form == 'last']} {mine} }} = 0"
+        bound.append("W")
+        if form == "rank":
+            return f"W = rank {rest}", f"{atom}; V = #count {{ {tuple_} : {peers}, {its} < {mine} }}; W = V + 1"
+        return f"W = sum P % 9 {rest}", f"{atom}; W = #sum {{ P2 \\ 9, {tuple_} : {peers}, {its} <= {mine} }}"
 
     def clingo_rows(self):
         control = clingo.Control(["--warn=none"])

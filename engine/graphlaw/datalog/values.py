@@ -17,12 +17,18 @@ from graphlaw.datalog.table import Table
 from graphlaw.language import program as p
 from graphlaw.language.functions import FUNCTIONS, ON_TEXT
 from graphlaw.language.parameters import Params
+from graphlaw.language.patterns import regex
 
 Layout = Mapping[str, int]
 """Where each variable stands in a row."""
 
 SIGN = 1 << 63
-NUMERAL = re.compile(r"[+-]?(0x[0-9a-fA-F]{1,16}|0b[01]{1,64}|[0-9]{1,19})")
+NUMERALS = {
+    16: re.compile(r"([+-]?)0x0*([0-9a-fA-F]{1,17})"),
+    2: re.compile(r"([+-]?)0b0*([01]{1,65})"),
+    10: re.compile(r"(?!-?0b)\s*([+-]?)0*([0-9]{1,20})", re.ASCII),
+}
+"""By base. Each takes one digit more than can fit, which is enough to tell that a longer one does not."""
 COMPARISONS = {
     "=": operator.eq,
     "!=": operator.ne,
@@ -201,10 +207,12 @@ class Values:
         return self._new_text("" if start < 0 else whole[start : start + length if length >= 0 else None])
 
     def _number(self, text: int) -> int | None:
-        if not (numeral := NUMERAL.fullmatch(self.symbols.texts[text])):
-            return None
-        number = int(numeral[0], {"0x": 16, "0b": 2}.get(numeral[1][:2], 10))
-        return number if -SIGN <= number < SIGN else None
+        """As in Soufflé, the number that the text starts with."""
+        for base, pattern in NUMERALS.items():
+            if numeral := pattern.match(self.symbols.texts[text]):
+                number = int(numeral[1] + numeral[2], base)
+                return number if -SIGN <= number < SIGN else None
+        return None
 
 
 def _wrapped(function: Callable[..., int | None], *arguments: int) -> int | None:
@@ -215,6 +223,6 @@ def _wrapped(function: Callable[..., int | None], *arguments: int) -> int | None
 def _matches(pattern: str, text: str) -> bool:
     """A pattern that comes from the data and is no regular expression matches nothing."""
     try:
-        return re.fullmatch(pattern, text) is not None
+        return regex(pattern).fullmatch(text) is not None
     except re.error:
         return False

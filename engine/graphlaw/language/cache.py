@@ -11,9 +11,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from graphlaw.caches import cache_file
+from graphlaw.caches import recall, store
 from graphlaw.errors import GraphlawError
-from graphlaw.files import replacing
 from graphlaw.language.policy import Policy
 from graphlaw.language.shipped import ALGORITHMS, GRAMMAR, policy_path
 from graphlaw.language.source import Source
@@ -63,18 +62,17 @@ def _is_current(policy: Policy) -> bool:
 
 
 def _from_disk(roots: Sequence[Source], name: str) -> Policy:
-    """The file starts with the version of the compiler that wrote it."""
-    path = cache_file(f"{name}.pickle")
+    """An entry is good only for the version of the compiler that wrote it."""
+    entry = f"{name}.pickle"
     code = [GRAMMAR, ALGORITHMS, *sorted(Path(__file__).parent.glob("*.py"))]
     version = hashlib.sha256(b"".join(file.read_bytes() for file in code)).digest()
-    with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), path.open("rb") as file:
-        if file.read(len(version)) == version:
-            stored: Policy = pickle.load(file)
-            if [root.text for root in stored.roots] == [root.text for root in roots] and _is_current(stored):
-                return stored
+    if content := recall(entry, version):
+        stored: Policy = pickle.loads(content)
+        if [root.text for root in stored.roots] == [root.text for root in roots] and _is_current(stored):
+            return stored
     from graphlaw.language.compiler import compile_policy
 
     policy = compile_policy(roots)
-    with contextlib.suppress(GraphlawError, RecursionError), replacing(path) as draft:
-        draft.write_bytes(version + pickle.dumps(policy))
+    with contextlib.suppress(RecursionError):
+        store(entry, pickle.dumps(policy), version)
     return policy

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from graphlaw.language import program as p
 from graphlaw.language.functions import FUNCTIONS, ON_TEXT, TEXT_TESTS, Signature
+from graphlaw.language.patterns import regex
 from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics
 from graphlaw.language.types import NUMBER, SYMBOL, Type
@@ -113,8 +114,8 @@ class Inference:
 
     def _check_regex(self, pattern: p.Const) -> None:
         try:
-            re.compile(str(pattern.value))
-        except (re.error, RecursionError, OverflowError) as error:
+            regex(str(pattern.value))
+        except re.error as error:
             self._diagnostics.error(pattern.span, f"this is not a regular expression: {error}")
 
     def _aggregation(self, aggregation: p.Aggregation) -> None:

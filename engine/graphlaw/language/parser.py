@@ -7,7 +7,6 @@ from functools import cache, lru_cache
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
-from graphlaw.caches import cache_file
 from graphlaw.language import syntax as s
 from graphlaw.language.builder import Builder, Malformed
 from graphlaw.language.comments import doc_comments
@@ -15,18 +14,18 @@ from graphlaw.language.recovery import recover
 from graphlaw.language.shipped import GRAMMAR
 from graphlaw.language.source import Diagnostic, RuleError, Source, Span
 from graphlaw.language.syntax_errors import complain, offset_of
+from graphlaw.parser_tables import cached_parser
 
 
 @cache
 def lark_parser(keep_all_tokens: bool = False) -> Lark:
     grammar = GRAMMAR.read_text(encoding="utf-8")
-    return Lark(
+    return cached_parser(
+        f"rules-{keep_all_tokens}",
         grammar,
-        parser="lalr",
         start=["file", "query"],
         propagate_positions=True,
         keep_all_tokens=keep_all_tokens,
-        cache=str(cache_file(f"rules-{keep_all_tokens}.lark")),
     )
 
 

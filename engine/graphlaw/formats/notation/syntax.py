@@ -12,9 +12,9 @@ from typing import NamedTuple
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
 from lark.lark import PostLex
 
-from graphlaw.caches import cache_file
 from graphlaw.errors import did_you_mean
 from graphlaw.graph.schema import DataType
+from graphlaw.parser_tables import cached_parser
 
 DTYPES = {name.removeprefix("DT_").lower(): number for name, number in DataType.items()}
 
@@ -134,9 +134,7 @@ def _describe(parser: Lark, terminal: str) -> str:
 @cache
 def _parser() -> Lark:
     grammar = (files("graphlaw.grammar") / "notation.lark").read_text(encoding="utf-8")
-    return Lark(
-        grammar, parser="lalr", postlex=_LineJoiner(), transformer=_ToValues(), cache=str(cache_file("notation.lark"))
-    )
+    return cached_parser("notation", grammar, postlex=_LineJoiner(), transformer=_ToValues())
 
 
 class _LineJoiner(PostLex):
