@@ -53,6 +53,8 @@ class NodeOrder:
     def precedes(self, a: Column, b: Column) -> Mask:
         a, b = self._numbers(a), self._numbers(b)
         holds: Mask = (a >= 0) & (b >= 0)
+        if holds.all():
+            return self.dense.precedes(a, b)
         holds[holds] = self.dense.precedes(a[holds], b[holds])
         return holds
 
@@ -95,6 +97,8 @@ class NodeOrder:
     def _numbers(self, codes: Column) -> Column:
         """-1 for a value that the order lacks, such as a node that an action is yet to add."""
         count = len(self.graph.ops)
+        if codes.min(initial=0) >= 0 and codes.max(initial=0) < count:
+            return codes
         numbers = np.where((codes >= 0) & (codes < count), codes, -1)
         if len(self._made):
             place = np.minimum(self._made.searchsorted(codes), len(self._made) - 1)

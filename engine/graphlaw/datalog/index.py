@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from graphlaw.datalog.keys import is_dense, pack, sort_with_order, starts_of_runs
+from graphlaw.algorithms.columns import starts_of_runs
+from graphlaw.datalog.keys import is_dense, pack, sort_with_order
 from graphlaw.datalog.symbols import Column
 
 

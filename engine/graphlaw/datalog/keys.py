@@ -105,13 +105,6 @@ def is_ascending(keys: Column) -> bool:
     return bool((keys[1:] > keys[:-1]).all())
 
 
-def starts_of_runs(ordered: Column) -> Mask:
-    """Where a value differs from the one before it."""
-    starts = np.ones(len(ordered), np.bool_)
-    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
-    return starts
-
-
 def sort_with_order(keys: Column, size: int) -> tuple[Column, Column]:
     """Sorting keys with their row numbers in the low bits is several times as fast as `argsort`."""
     bits = len(keys).bit_length()

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphlaw.datalog.keys import Mask, narrow, pack, sort_with_order, starts_of_runs
+from graphlaw.algorithms.columns import starts_of_runs
+from graphlaw.datalog.keys import Mask, narrow, pack, sort_with_order
 from graphlaw.datalog.sums import exact_sums
 from graphlaw.datalog.symbols import Column
 from graphlaw.datalog.table import Table

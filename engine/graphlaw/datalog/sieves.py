@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from graphlaw.algorithms.columns import starts_of_runs
 from graphlaw.datalog.budget import blaming
 from graphlaw.datalog.joins import Operation, Rows
-from graphlaw.datalog.keys import starts_of_runs
 from graphlaw.datalog.ranking import scores, sort
 from graphlaw.datalog.symbols import Row
 from graphlaw.datalog.table import FEW, Table, key_getter

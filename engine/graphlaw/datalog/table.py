@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from graphlaw.algorithms.columns import starts_of_runs
 from graphlaw.datalog.index import Index
-from graphlaw.datalog.keys import Mask, is_ascending, is_dense, narrow, pack, starts_of_runs
+from graphlaw.datalog.keys import Mask, is_ascending, is_dense, narrow, pack
 from graphlaw.datalog.symbols import Column, Row
 
 FEW = 128
