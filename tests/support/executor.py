@@ -1,146 +1,357 @@
-"""Runs a graph on numpy arrays that are really shared, in a random order. It shares no code with the rules.
+"""Runs a graph on memory that is really shared, in a random order. It shares no code with the rules.
 
-Operators compute a hash of their name and inputs, so any change in what one reads spreads to its results.
+Operators compute a hash of their name and inputs, so any change in what one reads spreads to its results. A switch
+takes one arm, and the rounds of an `Enter` loop overlap as far as their edges let them. A tensor is a list of cells.
 """
 
 import random
 import zlib
+from functools import partial
 
-import numpy as np
-
-from support.plain_graph import read_plain
-
-LOOP_ROUNDS = 2
+from support.identity_pass import deleted_by_ge
+from support.operators import COPIES
+from support.plain_graph import FIRST, LATER, read_plain
 
 
-def differences(before, after, schedules=12):
+def differences(before, after, schedules=12, *, identity_pass=False):
     """The reads that give `after`, on the device, other data than `before` is meant to give them.
 
-    `before` must be free of races: only then does it mean one thing.
+    `before` must be free of races: only then does it mean one thing. With `identity_pass`, GE first deletes the copies
+    that it would.
     """
     before, after = read_plain(before), read_plain(after)
-    found = set()
+    deleted = deleted_by_ge(after) if identity_pass else ()
+    found, meant, rng = set(), None, random.Random(0)
     for seed in range(schedules):
-        meant = execute(before, on_device=False, branches=seed, schedule=seed)
-        device = execute(after, on_device=True, branches=seed, schedule=seed + schedules)
-        found.update(read for read, data in meant.items() if device.get(read) != data)
-    return sorted(found)
+        if meant is None or meant.has_chosen:
+            meant = Run(before, seed, rng)
+        device = Run(after, seed, rng, meant, deleted)
+        found.update(read for read, data in meant.reads.items() if device.reads.get(read) != data)
+    return sorted({f"{key} {what if isinstance(what, str) else f'input {what}'}" for key, _, what in found})
 
 
 def execute(graph, *, on_device, branches, schedule):
     """The data of every read in one step. The two seeds pick the branches and the order."""
-    run = Run(read_plain(graph), on_device, branches, random.Random(schedule))
-    run.step(run.model.root, {})
-    return run.reads
+    model, rng = read_plain(graph), random.Random(schedule)
+    meant = Run(model, branches, rng)
+    return (Run(model, branches, rng, meant) if on_device else meant).reads
 
 
-def mix(label, *arrays):
-    result = np.arange(1, 5, dtype=np.uint64) * np.uint64(zlib.crc32(label.encode()))
-    for array in arrays:
-        result = (result ^ (result >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15) + array
-    return result
+class Cell:
+    __slots__ = ("data", "is_constant", "origin")
+
+    def __init__(self, data, origin=None, is_constant=False):
+        self.data, self.origin, self.is_constant = data, origin, is_constant
+
+    def comes_from(self, other):
+        return self is other or (self.origin is not None and self.origin.comes_from(other))
+
+
+class Scope:
+    """One run of one graph."""
+
+    def __init__(self, graph, path, arguments, then):
+        self.graph, self.path, self.arguments, self.then = graph, path, arguments, then
+        self.outputs = {}  # (node, rounds): its tensors, or None if it is on an arm that was not taken
+        self.missing = {}  # (node, rounds): how many of its edges have yet to deliver
+        self.busy = 0
 
 
 class Run:
-    def __init__(self, model, on_device, branches, rng):
-        self.model, self.on_device, self.branches, self.rng = model, on_device, branches, rng
-        self.stored = {}  # Variables and constants, which keep their arrays from one round of a loop to the next.
-        self.outputs = {}
-        self.reads = {}
+    """One step: as it is meant or, given that run, on the device. Hazards that the meant run has do no harm."""
 
-    def step(self, graph, arguments):
-        """Runs a root or one subgraph of a loop, and returns its results."""
-        ran = []
-        for _ in self.interleave(graph, arguments, ran):
-            pass
-        results = {}
-        for node in ran:
-            if node.is_variable or node.is_constant or (node.is_argument and node.graph == graph):
-                self.record(f"{node.key} at the end", self.outputs[node, 0])
-            if node.type == "NetOutput" and node.graph == graph:
-                results = {slot: self.read(node, slot) for slot in node.inputs}
+    def __init__(self, model, branches, rng, meant=None, deleted=()):
+        self.model, self.branches, self.rng, self.deleted = model, branches, rng, deleted
+        self.meant, self.on_device = meant, meant is not None
+        self.rounds = 2 + branches % 2
+        self.stored, self.reads, self.hazards, self.lasting = {}, {}, set(), []
+        self.has_chosen = False
+        if Run not in model.memo:
+            model.memo[Run] = _wiring(model)
+        self.successors, self.labels = model.memo[Run]
+        self.ready = ready = []
+        self.enter(model.root, (), {}, self.finish_step)
+        # Each node gets a rank as it becomes ready, and keeps it: uniform choices seldom let one lag far behind.
+        while ready:
+            task = max(ready)
+            ready.remove(task)
+            self.run(*task[1:])
+
+    def enter(self, graph, path, arguments, then):
+        scope = Scope(graph, path, arguments, then)
+        for node in self.model.graphs[graph]:
+            if not node.predecessors:
+                self.offer(scope, node, ())
+        if not scope.busy:
+            then(scope)
+
+    def offer(self, scope, node, rounds):
+        scope.busy += 1
+        self.ready.append((self.rng.random() + (not node.reads), scope, node, rounds))
+
+    def finish(self, scope, node, rounds, outputs):
+        scope.outputs[node, rounds] = outputs
+        for reached in self.reached(node, rounds) if node.does.flow else (rounds,):
+            for other in self.successors[node]:
+                left = scope.missing.get((other, reached)) or _edges_into(other, reached)
+                scope.missing[other, reached] = left - 1
+                if left == 1:
+                    self.offer(scope, other, reached)
+        scope.busy -= 1
+        if not scope.busy:
+            scope.then(scope)
+
+    def reached(self, node, rounds):
+        """The rounds that a node's outputs go to."""
+        match node.does.flow:
+            case "Enter":
+                self.has_chosen = True
+                return [(*rounds, number) for number in range(self.rounds + 1 if node.does.is_invariant else 1)]
+            case "NextIteration":
+                return [(*rounds[:-1], rounds[-1] + 1)] if rounds[-1] < self.rounds else []
+            case "Exit":
+                return [rounds[:-1]] if rounds[-1] == self.rounds else []
+        return [rounds]
+
+    def delivered(self, scope, node, rounds):
+        match node.does.flow:
+            case "Enter":
+                rounds = rounds[:-1] if node.does.is_invariant or not rounds[-1] else None
+            case "NextIteration":
+                rounds = (*rounds[:-1], rounds[-1] - 1)
+            case "Exit":
+                rounds = (*rounds, self.rounds)
+        return scope.outputs.get((node, rounds))
+
+    def run(self, scope, node, rounds):
+        inputs = {}
+        for slot, (producer, out) in node.inputs.items():
+            outputs = self.delivered(scope, producer, rounds)
+            if outputs and outputs[out] is not None:
+                inputs[slot] = outputs[out]
+        runs = bool(inputs) if node.does.flow == "Merge" else len(inputs) == len(node.inputs)
+        runs = runs and all(self.delivered(scope, other, rounds) is not None for other in node.controls)
+        path = scope.path + rounds
+        if node.does.type not in COPIES and not node.is_assign:
+            self.reads[node.key, path, "running"] = runs
+        if not runs:
+            self.finish(scope, node, rounds, None)
+        elif node.subgraphs:
+            self.own(node, path, inputs, partial(self.finish, scope, node, rounds))
+        else:
+            self.finish(scope, node, rounds, self.apply(scope, node, path, inputs))
+
+    def pick(self, count, *reasons):
+        self.has_chosen = True
+        return hash((self.branches, *reasons)) // 1024 % count
+
+    def tensor(self, node, out, seed, is_constant=False):
+        rows = node.does.rows[out] if self.model.has_parts else 1
+        return [Cell(hash((seed, out, row)), None, is_constant) for row in range(rows)]
+
+    def variable(self, name, node, out):
+        if name not in self.stored:
+            self.stored[name] = [Cell(hash((_label(name), row))) for row in range(self.size_of(node, out))]
+        return self.stored[name]
+
+    def size_of(self, node, out):
+        """A handle's descriptor does not tell the size of its variable."""
+        return 1 if not self.model.has_parts else 4 if node.handles else node.does.rows[out]
+
+    def apply(self, scope, node, path, inputs):
+        does = node.does
+        if does.is_variable or does.is_constant or does.is_argument:
+            return [self.source(scope, node, does)]
+        if node.key in self.deleted:
+            return [inputs[0]]
+        if node.is_copy:
+            return [[Cell(cell.data, cell) for cell in inputs[0]]]
+        if does.is_result:
+            return [inputs]
+        if does.is_split:
+            size = len(inputs[0])
+            return [inputs[0][size * i // does.outputs : size * (i + 1) // does.outputs] for i in range(does.outputs)]
+        if does.is_concat:
+            return [[cell for tensor in inputs.values() for cell in tensor]]
+        return self.compute(node, does, path, inputs)
+
+    def source(self, scope, node, does):
+        if does.is_variable:
+            tensor = self.variable(node.variable, node, 0)
+        elif does.is_constant:
+            tensor = self.stored.setdefault(node, self.tensor(node, 0, self.labels[node], is_constant=True))
+        elif does.parent_index in scope.arguments:
+            return scope.arguments[does.parent_index]
+        else:
+            tensor = self.tensor(node, 0, self.labels[node])
+            if node.owner or node.name in self.model.given_up:
+                return tensor
+        self.lasting.append((node, tensor))
+        return tensor
+
+    def read(self, node, path, inputs, written=()):
+        """What a node gets from the inputs that it reads. On the device it may leave garbage in each as it goes."""
+        slots = [slot for slot in node.reads if slot in inputs]
+        spoiled = [slot for slot in (*node.clobbers, *node.does.reuses.values()) if slot not in written]
+        if spoiled and self.on_device:
+            self.rng.shuffle(slots)
+        data = {}
+        for slot in slots:
+            data[slot] = tuple([cell.data for cell in inputs[slot]])
+            if self.on_device and slot in spoiled and node.reads:
+                self.garble(inputs[slot])
+        is_write_back = node.is_assign and all(map(Cell.comes_from, inputs[1], inputs[0]))
+        if self.on_device or not is_write_back:
+            self.reads.update(((node.key, path, slot), each) for slot, each in data.items())
+        return data
+
+    def garble(self, tensor):
+        for cell in tensor:
+            cell.data = self.rng.getrandbits(60)
+
+    def is_harmful(self, *hazard):
+        self.hazards.add(hazard)
+        return self.on_device and hazard not in self.meant.hazards
+
+    def compute(self, node, does, path, inputs):
+        written = sorted(slot for slot in node.writes(self.deleted) if slot in inputs)
+        touched = inputs | {0: _slice(inputs[0], *does.slice)} if does.slice else dict(inputs)
+        data = self.read(node, path, touched, written)
+        seed = hash((self.labels[node], path, *sorted(data.items())))
+        outputs = [self.tensor(node, out, seed) for out in range(does.outputs)]
+        for slot in written:
+            if not self.on_device and any(cell.is_constant for cell in inputs[slot]):
+                inputs[slot] = [Cell(cell.data) for cell in inputs[slot]]
+            target = _slice(inputs[slot], *does.slice) if does.slice else inputs[slot]
+            if does.type == "HcomBroadcast":
+                value = [cell.data for cell in outputs[slot]]
+            else:
+                value = data[1] if node.is_assign else [hash((seed, slot, -row)) for row in range(len(target))]
+            self.write(node, path, slot, target, value, touched)
+        for out, result in enumerate(outputs):
+            if out in node.passes:
+                outputs[out] = self.hand_on(node, out, path, inputs, data)
+            elif does.ref_pairs.get(out) in inputs:
+                outputs[out] = inputs[does.ref_pairs[out]]
+            elif out in does.lies_in:
+                outputs[out] = self.variable(does.lies_in[out], node, out)
+                self.write(node, path, None, outputs[out], [cell.data for cell in result], touched)
+            elif does.reuses.get(out) in inputs:
+                target = inputs[does.reuses[out]]
+                outputs[out] = target if self.on_device else [Cell(None) for _ in target]
+                _fill(outputs[out], [cell.data for cell in result])
+            elif does.type == "HcomBroadcast":
+                for cell, origin in zip(result, inputs.get(out, ()), strict=False):
+                    cell.origin = origin
+        return outputs
+
+    def write(self, node, path, slot, target, value, inputs):
+        _fill(target, value)
+        for other in () if node.does.is_elementwise else node.reads:
+            if other != slot and not set(target).isdisjoint(inputs[other]) and self.is_harmful(node.key, other):
+                self.reads[node.key, path, other] = None
+                self.garble(target)
+
+    def hand_on(self, node, out, path, inputs, data):
+        if node.does.flow == "Switch" and 1 in inputs:
+            ends_loop = node.source(1, self.model.copies)[0].does.type == "LoopCond"
+            taken = path[-1] < self.rounds if ends_loop else self.pick(2, data[1])
+            return inputs[0] if out == taken else None
+        slots = [slot for slot in node.passes[out] if slot in inputs]
+        return inputs[slots[self.pick(len(slots), self.labels[node], path) if len(slots) > 1 else 0]]
+
+    def results(self, scope):
+        """{output of the owner, or slot: tensor}"""
+        node = self.model.results.get(scope.graph)
+        (inputs,) = scope.outputs.get((node, ())) or [{}]
+        return {node.does.result_indexes[slot] if node.owner else slot: tensor for slot, tensor in inputs.items()}
+
+    def own(self, node, path, inputs, then):
+        def leave(results):
+            made = (self.tensor(node, out, self.labels[node]) for out in range(node.does.outputs))
+            then([results.get(out, tensor) for out, tensor in enumerate(made)])
+
+        def leave_branch(scope):
+            results = self.results(scope)
+            if node.does.is_branching and not self.on_device:
+                results |= {out: [Cell(c.data) for c in results[out]] for out in results if out not in node.handles}
+            leave(results)
+
+        data = self.read(node, path, inputs)
+        if node.does.is_loop:
+            self.has_chosen = True
+            self.iterate(node, path, inputs | {slot: list(map(Cell, each)) for slot, each in data.items()}, 0, leave)
+        else:
+            number = self.pick(len(node.subgraphs), self.labels[node], path) if len(node.subgraphs) > 1 else 0
+            self.enter(node.subgraphs[number], path, inputs, leave_branch)
+
+    def iterate(self, node, path, carries, number, then):
+        if number == self.rounds:
+            then(carries)
+            return
+        (condition, body), inner = node.subgraphs, (*path, number)
+
+        def after_condition(scope):
+            self.close(scope, node)
+            self.enter(body, inner, carries, after_body)
+
+        def after_body(scope):
+            self.iterate(node, path, self.carry_over(node, scope, self.close(scope, node)), number + 1, then)
+
+        tensors = {slot: [Cell(cell.data) for cell in carries[slot]] for slot in carries if slot not in node.handles}
+        self.enter(condition, inner, carries | tensors, after_condition)
+
+    def close(self, scope, owner=None):
+        """Reads what outlives a run of the root or of a loop's subgraph, and returns its results."""
+        results = self.results(scope)
+        for node in self.model.graphs[scope.graph] if owner else ():
+            if node.does.is_argument and not node.handles and (outputs := scope.outputs.get((node, ()))):
+                self.reads[node.key, scope.path, "at the end"] = [cell.data for cell in outputs[0]]
+        for out, tensor in results.items():
+            if not owner or out not in owner.handles:
+                self.reads[self.model.results[scope.graph].key, scope.path, out] = [cell.data for cell in tensor]
         return results
 
-    def interleave(self, graph, arguments, ran):
-        """Yields after each piece of work, so that other nodes can run in the middle of a subgraph."""
-        waiting = {node: set(node.predecessors()) for node in self.model.graphs[graph]}
-        running = {}
-        while waiting or running:
-            for node in [node for node, awaited in waiting.items() if not awaited]:
-                del waiting[node]
-                running[node] = self.run(node, arguments, ran)
-            # Mostly the newest or the oldest, since uniform choices seldom let one node lag far behind.
-            node = list(running)[self.rng.choice([0, -1, -1, self.rng.randrange(len(running))])]
-            if next(running[node], "done") == "done":
-                del running[node]
-                ran.append(node)
-                for awaited in waiting.values():
-                    awaited.discard(node)
-            yield
+    def carry_over(self, node, scope, results):
+        """The device writes each result into the buffer of its carry, so one that lies in another carry is lost."""
+        carries = scope.arguments
+        following = carries | {out: results[out] for out in node.handles if out in results}
+        for out in results.keys() - node.handles:
+            following[out] = [Cell(cell.data) for cell in results[out]]
+            others = {cell for slot in carries.keys() - {out, *node.handles} for cell in carries[slot]}
+            if not others.isdisjoint(results[out]) and self.is_harmful(node.key, out):
+                self.garble(following[out])
+        return following
 
-    def run(self, node, arguments, ran):
-        inputs = {slot: self.outputs[port] for slot, port in node.inputs.items()}
-        if node.subgraphs and not node.is_loop:
-            results = yield from self.enter(node, inputs, ran)
-        else:
-            results = self.apply(node, inputs, arguments)
-        self.outputs.update(((node, out), array) for out, array in enumerate(results))
+    def finish_step(self, scope):
+        self.close(scope)
+        for node, tensor in self.lasting:
+            self.reads[node.key, (), "at the end"] = [cell.data for cell in tensor]
 
-    def enter(self, node, inputs, ran):
-        if node.is_branching:
-            self.read(node, 0)
-        graph = random.Random(f"{self.branches} {node.key}").choice(node.subgraphs)
-        yield from self.interleave(graph, inputs, ran)
-        results = [self.outputs[self.model.result(graph, out)] for out in range(len(node.op.output_desc))]
-        return [array.copy() for array in results] if node.is_branching and not self.on_device else results
 
-    def apply(self, node, inputs, arguments):
-        if node.is_variable:
-            return [self.stored.setdefault(node.name, mix(node.name))]
-        if node.is_constant:
-            return [self.stored.setdefault(node, mix(node.key))]
-        if node.is_argument:
-            return [arguments.get(node.parent_index, mix(node.key))]
-        if node.is_copy:
-            return [inputs[0].copy()]
-        if node.passes_on(0):
-            for slot in inputs.keys() - {0}:
-                self.read(node, slot)
-            return [inputs[0]] * len(node.op.output_desc)
-        return [] if node.type == "NetOutput" else self.compute(node, inputs)
+def _label(text):
+    return zlib.crc32(text.encode())
 
-    def compute(self, node, inputs):
-        data = {}
-        for slot in self.rng.sample(list(inputs), len(inputs)):
-            data[slot] = self.read(node, slot)
-            if self.on_device and node.clobbers(slot):
-                inputs[slot][:] = self.rng.getrandbits(64)
-        if node.is_loop:
-            return self.loop(node, data)
-        values = [data[slot] for slot in sorted(data)]
-        results = [mix(f"{node.key}:{out}", *values) for out in range(len(node.op.output_desc))]
-        for slot in filter(node.writes, inputs):
-            inputs[slot] = self.writable(inputs[slot])
-            if node.type == "HcomBroadcast":
-                inputs[slot][:] = results[slot]
-            else:
-                inputs[slot][:] = data[1] if node.type == "Assign" else mix(f"{node.key} {slot}", *values)
-        return [inputs[node.ref_pairs[out]] if out in node.ref_pairs else array for out, array in enumerate(results)]
 
-    def writable(self, array):
-        constant = any(array is held for key, held in self.stored.items() if not isinstance(key, str))
-        return array.copy() if constant and not self.on_device else array
+def _wiring(model):
+    successors = {node: [] for node in model.nodes.values()}
+    for node in successors:
+        for other in node.predecessors:
+            successors[other].append(node)
+    return successors, {node: _label(node.key) for node in successors}
 
-    def loop(self, node, state):
-        condition, body = node.subgraphs
-        for _ in range(LOOP_ROUNDS):
-            self.step(condition, {slot: array.copy() for slot, array in state.items()})
-            state = self.step(body, state)
-        return list(state.values())
 
-    def read(self, node, slot):
-        return self.record(f"{node.key} input {slot}", self.outputs[node.inputs[slot]])
+def _edges_into(node, rounds):
+    if node.does.flow != "Merge" or not rounds:
+        return len(node.predecessors)
+    absent = FIRST if rounds[-1] else LATER
+    return len(node.controls) + sum(producer.only_in != absent for producer, _ in node.inputs.values())
 
-    def record(self, reader, array):
-        self.reads.setdefault(reader, []).append(array.tolist())
-        return array.copy()
+
+def _slice(tensor, start, end):
+    return tensor[round(start * len(tensor)) : round(end * len(tensor))]
+
+
+def _fill(target, value):
+    for row, cell in enumerate(target):
+        cell.data = value[row] if len(value) == len(target) else hash((row, *value))

@@ -1,198 +1,147 @@
 """The memory model by brute force: every choice of branches, every pair of accesses. It shares no code with the rules.
 
-    violations(before, after) -> sorted sentences, none if the rewrite is sound
-
-Each side is a ModelDef, its text, or a Graph.
+Each graph is a Plain, a Sketch, a ModelDef, its text, or a Graph. Each answer is a sorted list, empty if all is well.
+A Plain keeps what was worked out about it, so pass the same one to ask several questions.
 """
 
 from collections import defaultdict
-from graphlib import CycleError, TopologicalSorter
 from itertools import product
-from typing import NamedTuple
 
-from support.plain_graph import COPIES, read_plain
+from support.arms import Arms
+from support.identity_pass import deleted_by_ge
+from support.operators import COPIES
+from support.plain_graph import Malformed, read_plain
+from support.readings import Reading, overlap
+from support.unrolling import Unrolled
 
-END = "the end of the step"
+POINTS = [(2 * number + 1) / 32 + 1 / 1024 for number in range(16)]
+"""Where a tensor is looked at if parts of it may differ."""
 
 
-class Write(NamedTuple):
-    node: object
-    slot: int
-    value: str
+class Meaning:
+    """What a graph means, under each choice."""
+
+    def __init__(self, model):
+        self.model, self.unrolled, self.arms = model, Unrolled(model), Arms(model)
+        self.readings = [Reading(self.unrolled, choice, on_device=False) for choice in self.unrolled.choices()]
+        self.write_backs = set().union(*(reading.write_backs for reading in self.readings))
+        self.write_backs.difference_update(*(reading.assignments for reading in self.readings))
+
+    def on_single_arms(self, after, arms):
+        """Both arms count as running, but that hides the loss of a write-back on one: then each is tried alone too."""
+        optional = [key for key in self.write_backs if key not in after.nodes]
+        if all(self.arms.runs[key] == self.arms.always for key in optional):
+            return
+        for case, reading in product(self.arms.cases_in_loops(), self.readings):
+            idle = [{key for key, cases in side.runs.items() if not cases >> case & 1} for side in (self.arms, arms)]
+            yield Reading(self.unrolled, reading.choice, on_device=False, idle=idle[0]), idle[1]
 
 
-def violations(before, after):
-    before, after = read_plain(before), read_plain(after)
+def meaning(graph):
+    model = read_plain(graph)
+    if Meaning not in model.memo:
+        model.memo[Meaning] = Meaning(model)
+    return model.memo[Meaning]
+
+
+def violations(before, after, *, identity_pass=False):
+    """The ways in which a rewrite is unsound. With `identity_pass`, GE first deletes the copies that it would."""
+    meant = meaning(before)
     try:
-        old_order, new_order = ancestors(before), ancestors(after)
-    except CycleError:
-        return ["order: there is a cycle"]
-    found = set(changed_nodes(before, after))
-    if found:
-        return sorted(found)
-    found.update(lost_orders(before, after, old_order, new_order))
-    for step in before.steps():
-        for choice in choices(before, step):
-            meant = Reading(before, step, choice, old_order, on_device=False).sights()
-            device = Reading(after, step, choice, new_order, on_device=True, known=before.nodes).sights()
-            for reader in meant.keys() & device.keys():
-                for value in device[reader] - meant[reader]:
-                    kind = "clobber" if value.startswith("clobbered") else "value"
-                    found.add(f"{kind}: {reader} can see {value}")
+        after = read_plain(after)
+    except Malformed as fault:
+        return [f"order: {fault}"]
+    if found := sorted(changed_nodes(meant, after)):
+        return found
+    unrolled, arms = Unrolled(after, like=meant.unrolled), Arms(after, like=meant.arms)
+    found = {*lost_orders(meant, unrolled), *changed_arms(meant, after, arms)}
+    deleted = deleted_by_ge(after) if identity_pass else ()
+    for reading, idle in [*((reading, ()) for reading in meant.readings), *meant.on_single_arms(after, arms)]:
+        device = Reading(unrolled, reading.choice, on_device=True, deleted=deleted, idle=idle)
+        found.update(wrong_values(reading, device))
+        found.update(f"hazard: {hazard}" for hazard in device.hazards - reading.hazards)
     return sorted(found)
 
 
-def changed_nodes(before, after):
-    """Only copies may go."""
-    for key, old in before.nodes.items():
+def faults(graph):
+    """The ways in which a graph, on the device, sees what it is not meant to. Races and hazards are apart."""
+    meant = meaning(graph)
+    pairs = zip(meant.readings, on_device(meant), strict=True)
+    return sorted({fault for pair in pairs for fault in wrong_values(*pair)})
+
+
+def hazards(graph):
+    """The carries that change slot, and the nodes that read what they write."""
+    return sorted({hazard for reading in on_device(meaning(graph)) for hazard in reading.hazards})
+
+
+def races(graph):
+    """The pairs of keys of a writer and another user of its buffer, with no path between them."""
+    meant, found = meaning(graph), set()
+    for reading in meant.readings:
+        users = defaultdict(list)
+        for access in reading.accesses:
+            for span in access[1]:
+                if span[2].writes:
+                    users[span[2]].append(access)
+        for accesses in users.values():
+            for write, other in product([access for access in accesses if access[2]], accesses):
+                if write is not other and _race(meant.arms, write, other):
+                    found.add((write[0].node.key, other[0].node.key))
+    return sorted(found)
+
+
+def _race(arms, write, access):
+    (writer, target, _), (other, place, writes) = write, access
+    if writer.before & other.bit or other.before & writer.bit or (writer is other and not writes):
+        return False
+    return overlap(target, place) and not arms.exclude(writer.node, other.node, writer.path == other.path)
+
+
+def on_device(meant):
+    if Reading not in meant.model.memo:
+        meant.model.memo[Reading] = [Reading(meant.unrolled, each.choice, on_device=True) for each in meant.readings]
+    return meant.model.memo[Reading]
+
+
+def changed_nodes(meant, after):
+    """Only write-backs and unmarked copies may go."""
+    for key, old in meant.model.nodes.items():
         new = after.nodes.get(key)
-        if new is None and old.type not in COPIES:
+        if new is None and (old.does.must_stay or not (old.does.type in COPIES or key in meant.write_backs)):
             yield f"node: {key} is gone"
         elif new is not None and new.outline() != old.outline():
             yield f"node: {key} has changed"
 
 
-def ancestors(model):
-    """For each moment, all the moments before it. An owner has two: its start and its end."""
-    waits = defaultdict(set)
-    for node in model.nodes.values():
-        waits[node.start].update(other.end for other in node.predecessors())
-        for inner in (inner for graph in node.subgraphs for inner in model.graphs[graph]):
-            waits[inner.start].add(node.start)
-            waits[node.end].add(inner.end)
-        if node.subgraphs:
-            waits[node.end].add(node.start)
-    result = {}
-    for moment in TopologicalSorter(waits).static_order():
-        result[moment] = waits[moment].union(*(result[earlier] for earlier in waits[moment]))
-    return result
+def changed_arms(meant, after, arms):
+    new = arms.runs | arms.leaves
+    for key, cases in (meant.arms.runs | meant.arms.leaves).items():
+        if new.get(key, cases) != cases and after.nodes[key].does.type not in COPIES:
+            yield f"arm: {key} runs on other arms"
 
 
-def lost_orders(before, after, old_order, new_order):
-    for step in before.steps():
-        kept = [node for node in before.within(step) if node.type not in COPIES]
-        for first, second in product(kept, kept):
-            if first.end in old_order[second.start] and first.end not in new_order[second.start]:
-                yield f"order: {first.key} no longer precedes {second.key}"
+def lost_orders(meant, unrolled):
+    new = {event.id: event for event in unrolled.events}
+    kept = [e for e in meant.unrolled.events if e.node.does.type not in COPIES and e.node.key in unrolled.model.nodes]
+    bits = sum(event.bit for event in kept if event.id in new)
+    for second in kept:
+        if second.id not in new:
+            yield f"order: {second.node.key} no longer runs in every round"
+        elif lost := second.before & bits & ~new[second.id].before:
+            yield from (f"order: {e.node.key} no longer precedes {second.node.key}" for e in kept if e.bit & lost)
 
 
-def choices(model, graph):
-    """Every way to pick the branches in and below that graph, as {owner: subgraph}."""
-    options = [
-        [{node.key: branch, **inner} for branch in node.subgraphs for inner in choices(model, branch)]
-        for node in model.graphs[graph]
-        if node.subgraphs and not node.is_loop
-    ]
-    return [{key: branch for part in parts for key, branch in part.items()} for parts in product(*options)]
-
-
-class Reading:
-    """One step of one graph under one choice of branches, as it is meant or as the device runs it."""
-
-    def __init__(self, model, step, choice, order, on_device, known=None):
-        self.model, self.step, self.choice, self.order, self.on_device = model, step, choice, order, on_device
-        self.known = known or model.nodes
-        self.snapshots = {}  # buffer: (the buffer that it is copied from, when)
-        self.constants = set()
-        self.nodes = list(self.running(step))
-        self.writes = defaultdict(list)
-        for node in self.nodes:
-            for slot in node.inputs:
-                self.record_write(node, slot)
-
-    def running(self, graph):
-        for node in self.model.graphs[graph]:
-            yield node
-            if node.key in self.choice:
-                yield from self.running(self.choice[node.key])
-
-    def source(self, node, slot):
-        return self.buffer(*node.inputs[slot])
-
-    def target(self, node, slot):
-        """The buffer that a Writeable input writes."""
-        buffer = self.source(node, slot)
-        if buffer in self.constants and not self.on_device:
-            return self.snapshot(f"{node.key} private {slot}", buffer, node.start)
-        return buffer
-
-    def snapshot(self, name, buffer, moment):
-        self.snapshots[name] = buffer, moment
-        return name
-
-    def buffer(self, node, out):
-        """The buffer of that output, named after its first value."""
-        own = f"{node.key}:{out}"
-        if node.is_variable:
-            return f"variable {node.name}"
-        if node.is_constant:
-            self.constants.add(own)
-        elif node.key in self.choice:
-            result = self.model.result(self.choice[node.key], out)
-            if result and node.is_branching and not self.on_device:
-                return self.snapshot(own, self.buffer(*result), node.end)
-            if result:
-                return self.buffer(*result)
-        elif node.is_argument and node.graph != self.step and node.parent_index in node.owner.inputs:
-            return self.source(node.owner, node.parent_index)
-        elif node.passes_on(out) and 0 in node.inputs:
-            return self.source(node, 0)
-        elif node.ref_pairs.get(out) in node.inputs:
-            return self.target(node, node.ref_pairs[out])
-        elif node.is_copy and 0 in node.inputs:
-            return self.snapshot(own, self.source(node, 0), node.start)
-        return own
-
-    def record_write(self, node, slot):
-        if node.key not in self.known and node.written_back():
-            if slot == 0:
-                broadcast, out = node.written_back()
-                self.writes[self.source(node, 0)].append(Write(node, 0, f"written by {broadcast.key}:{out}"))
-        elif node.writes(slot):
-            self.writes[self.target(node, slot)].append(Write(node, slot, f"written by {node.key}:{slot}"))
-        elif node.clobbers(slot) and self.on_device:
-            self.writes[self.source(node, slot)].append(Write(node, slot, f"clobbered by {node.key}:{slot}"))
-
-    def precedes(self, first, second):
-        return second == END or (first != END and first in self.order[second])
-
-    def sees(self, buffer, moment, slot=None):
-        """The values that a read of that buffer at that moment can see."""
-        writes = self.writes[buffer]
-        own = [write for write in writes if write.node.start == moment]
-        others = [write for write in writes if write not in own]
-        earlier = [write for write in others if self.precedes(write.node.end, moment)]
-        values = {write.value for write in own if write.slot != slot and write.value.startswith("clobbered")}
-        for write in others:
-            hidden = any(self.precedes(write.node.end, later.node.start) for later in earlier)
-            if not hidden and not self.precedes(moment, write.node.start):
-                values.add(write.value)
-        if not earlier:
-            values |= self.sees(*self.snapshots[buffer]) if buffer in self.snapshots else {buffer}
-        return values
-
-    def sights(self):
-        """What each input, and each buffer that outlives the step, can see."""
-        result = {}
-        for node in self.nodes:
-            if node.is_variable or node.is_constant or (node.is_argument and node.graph == self.step):
-                result[f"{node.key} at the end"] = self.sees(self.buffer(node, 0), END)
-            for slot in node.inputs:
-                if self.is_read(node, slot):
-                    moment = END if node.type == "NetOutput" else node.start
-                    result[f"{node.key} input {slot}"] = self.sees(self.source(node, slot), moment, slot)
-        return result
-
-    def stands_in(self, node):
-        """That node writes back what a broadcast no longer writes itself. What it replaces is of no use."""
-        broadcast, out = node.written_back() or (None, None)
-        return broadcast and out in broadcast.inputs and self.known[broadcast.key].writes(out) > broadcast.writes(out)
-
-    def is_read(self, node, slot):
-        if node.key in self.choice:
-            return node.is_branching and slot == 0
-        if slot == 0 and self.stands_in(node):
-            return False
-        if node.type == "NetOutput":
-            return node.graph == self.step
-        return not node.is_copy and not (slot == 0 and node.passes_on(0))
+def wrong_values(meant, device):
+    for reader, asked in meant.readers.items():
+        # An Assign that has become a write-back is still held to what it saw.
+        other = device.readers.get(reader) or device.unjudged.get(reader)
+        meant.met_parts = device.met_parts = False
+        for x in POINTS if other else ():
+            for (name, _, port), _ in device.sees(*other, x) - meant.sees(*asked, x):
+                key, _, slot = reader
+                who = f"{key} at the end" if slot == "end" else f"{key} input {slot}"
+                value = name if port is None else f"{name}:{port}"
+                yield f"{'clobber' if name.startswith('clobbered') else 'value'}: {who} can see {value}"
+            if not (meant.met_parts or device.met_parts):
+                break

@@ -1,151 +1,164 @@
-"""A graph as plain objects that know what their operators do with memory. It shares no code with the rules."""
+"""A model as linked nodes that know what they do with memory. It shares no code with the rules."""
 
-from dataclasses import dataclass, field
+from support.operators import ASSIGNS, COPIES, USE_NO_VALUE, VIEWS
+from support.sketch import read_sketch
 
-from google.protobuf import text_format
-
-from graphlaw.formats.ge.writer import to_model
-from graphlaw.graph import Graph
-from graphlaw.graph.schema import DataType, ModelDef
-
-COPIES = {"Identity", "ReadVariableOp", "TensorMove", "MemcpyAsync"}
-CONSTANTS = {"Const", "Constant"}
-VARIABLES = {"Variable", "VariableV2", "VarHandleOp"}
-VIEWS = {"Reshape", "Bitcast", "Flatten", "FlattenV2", "ExpandDims", "ReFormat"} | {
-    stem + version for stem in ("Squeeze", "Unsqueeze") for version in ("", "V2", "V3")
-}
-SWITCHES = {"Switch", "RefSwitch"}
-LOOPS = {"While", "_While", "StatelessWhile"}
-BRANCHING = {"If", "_If", "StatelessIf", "Case", "StatelessCase"}
-SCOPE_WRITERS = {"HcomAllReduce", "HcomAllGather", "HcomReduceScatter", "HcomReduce"}
-# The operators below are those that the tests use, not all that there are.
-UPDATES = {"Assign", "AssignAdd", "AssignSub", "ApplyMomentum", "ApplyAdam"}
-WRITES_WITHOUT_OUTPUT = {
-    "ApplyMomentum": {1},
-    "ApplyAdam": {1, 2},
-    "AssignVariableOp": {0},
-    "AssignAddVariableOp": {0},
-    "AssignSubVariableOp": {0},
-}
+FIRST, LATER = "the first round", "later rounds"
 
 
-@dataclass(eq=False, repr=False)
+class Malformed(Exception):
+    """No device can run the graph."""
+
+
 class Node:
-    graph: str
-    op: object
-    inputs: dict = field(default_factory=dict)  # slot: (producer, output)
-    controls: list = field(default_factory=list)
-    owner: object = None
+    depth = 0
+    """The number of `Enter` loops around it. An Enter lies outside its loop, and an Exit inside."""
+    only_in = None
+    """FIRST or LATER, if its outputs reach only those rounds of their loop."""
+    is_copy = is_assign = False
+    state = "new"
+    handles = clobbers = ()
 
-    def __post_init__(self):
-        op = self.op
-        self.name, self.key = op.name, f"{self.graph}/{op.name}"
-        wrapped = op.type == "FrameworkOp" and "original_type" in op.attr
-        self.type = op.attr["original_type"].s.decode() if wrapped else op.type
-        self.subgraphs = list(dict.fromkeys(op.subgraph_name))
-        self.start = self.key, "start"
-        self.end = (self.key, "end") if self.subgraphs else self.start
-        self.parent_index = _parent_index(op)
-        self.is_constant, self.is_variable = self.type in CONSTANTS, self.type in VARIABLES
-        self.is_argument = self.type in ("Data", "RefData")
-        self.is_loop, self.is_branching = self.type in LOOPS, self.type in BRANCHING
-        self.is_handle = any(desc.dtype == DataType.Value("DT_RESOURCE") for desc in op.output_desc)
-        self.is_copy = self.type in COPIES and not self.is_handle
-        self.ref_pairs = self._ref_pairs()
+    def __init__(self, graph, op, owner):
+        self.graph, self.op, self.owner = graph, op, owner
+        self.name, self.does, self.subgraphs = op.name, op.does, op.subgraphs
+        self.key = f"{graph}/{op.name}"
+        self.passes = {}  # output: the inputs whose buffer it can hand on, neither read nor written
 
-    def _ref_pairs(self):
-        """{output: the input that it updates}"""
-        inputs, outputs = _port_names(self.op, "input"), _port_names(self.op, "output")
-        if not outputs and self.type in UPDATES:
-            return {0: 0}
-        return {out: inputs[name] for name, out in outputs.items() if name in inputs}
+    def __repr__(self):
+        return self.key
 
-    def predecessors(self):
-        return [producer for producer, _ in self.inputs.values()] + self.controls
+    @property
+    def variable(self):
+        return self.does.shared_name or self.name
 
     def outline(self):
         """What a rewrite may not change."""
-        return "copy" if self.is_copy else (self.type, sorted(self.inputs), self.subgraphs)
+        if self.does.type in COPIES:
+            return "copy"
+        does = self.does
+        return does.type, list(self.inputs), self.subgraphs, does.shared_name, does.slice, does.lies_in
 
-    def passes_on(self, out):
-        """That output is input 0's buffer, neither read nor written."""
-        hands_on = self.type in VIEWS or (self.is_handle and self.type == "Identity")
-        return self.type in SWITCHES or (hands_on and out == 0)
+    def writes(self, deleted=()):
+        """The Writeable inputs, once the copies with those keys are deleted."""
+        if self.does.type != "HcomBroadcast":
+            return self.does.written
+        return {slot for slot in self.inputs if self.source(slot, deleted)[0].does.is_variable}
 
-    def writes(self, slot):
-        if self.type == "HcomBroadcast":
-            return self.inputs[slot][0].is_variable
-        return slot in self.ref_pairs.values() or slot in WRITES_WITHOUT_OUTPUT.get(self.type, ())
+    def source(self, slot, skipped):
+        """The port that feeds an input, behind the nodes with those keys."""
+        producer, out = self.inputs[slot]
+        return producer.source(0, skipped) if producer.key in skipped else (producer, out)
 
-    def clobbers(self, slot):
-        mutable = "_input_mutable" in self.op.attr and self.op.attr["_input_mutable"].b
-        return not self.writes(slot) and (self.type in SCOPE_WRITERS or self.is_loop or mutable)
+    def place(self):
+        """Finds the loop that it lies in, from its predecessors."""
+        forward = [other for other in self.predecessors if other.state == "done"]
+        depths = {other.inner_depth for other in forward}
+        if len(depths) > 1:
+            raise Malformed(f"{self.key} waits for nodes of different loops")
+        flow = self.does.flow
+        self.depth = depths.pop() if depths else 0
+        self.inner_depth = self.depth + (flow == "Enter") - (flow == "Exit")
+        if flow == "Enter":
+            self.only_in = None if self.does.is_invariant else FIRST
+        elif flow == "NextIteration":
+            self.only_in = LATER
+        elif self.depth and flow not in ("Merge", "Exit"):
+            self.only_in = next((other.only_in for other in self.predecessors if other.only_in), None)
 
-    def written_back(self):
-        """The (broadcast, output) that this node assigns to a variable, if it does."""
-        if self.type == "Assign" and set(self.inputs) == {0, 1} and self.inputs[0][0].is_variable:
-            producer, out = self.inputs[1]
-            while producer.is_copy and producer.inputs:
-                producer, out = producer.inputs[0]
-            if producer.type == "HcomBroadcast":
-                return producer, out
-        return None
+    def settle(self):
+        """Finds what it does with each input, from which of them are handles."""
+        does, inputs = self.does, self.inputs
+        given = [slot for slot, (producer, out) in inputs.items() if out in producer.handles]
+        if does.is_argument and self.owner and does.parent_index in self.owner.inputs:
+            producer, out = self.owner.inputs[does.parent_index]
+            self.handles = (0,) if out in producer.handles else ()
+        elif does.is_handle:
+            self.handles = (0,)
+        elif does.is_loop:
+            self.handles = given
+        elif does.type == "IdentityN":
+            self.passes = {slot: (slot,) for slot in given}
+        elif does.type == "RefSelect":
+            self.passes = {0: tuple(slot for slot in inputs if slot)}
+        elif does.flow == "Switch" and 0 in inputs:
+            self.passes = dict.fromkeys(range(does.outputs), (0,))
+        elif does.type in VIEWS and 0 in inputs:
+            self.passes = {0: (0,)}
+        elif does.flow and inputs and (given or does.type != does.flow):
+            self.passes = {0: tuple(inputs)}
+        if given and self.passes:
+            self.handles = [out for out, slots in self.passes.items() if set(slots) & set(given)]
+        self.is_copy = does.type in COPIES and 0 in inputs and not self.passes
+        self.is_assign = does.type in ASSIGNS and len(inputs) == 2
+        if does.is_loop:
+            self.reads = [slot for slot in inputs if slot not in given]
+        elif self.subgraphs:
+            self.reads = [0] if does.is_branching and 0 in inputs else []
+        elif does.type in USE_NO_VALUE or does.is_split or does.is_concat or does.is_result:
+            self.reads = []
+        elif self.passes:
+            self.reads = [slot for slot in inputs if not any(slot in slots for slots in self.passes.values())]
+        else:
+            self.reads = list(inputs)
+        if does.overwrites:
+            self.clobbers = self.reads
 
 
 class Plain:
-    def __init__(self, model):
-        self.graphs = {graph.name: [Node(graph.name, op) for op in graph.op] for graph in model.graph}
-        self.root = model.graph[0].name
-        self.nodes = {node.key: node for nodes in self.graphs.values() for node in nodes}
-        for node in self.nodes.values():
-            self._link(node)
+    def __init__(self, sketch):
+        self.sketch, self.root = sketch, sketch.root
+        self.graphs = {}  # name: its nodes, each after its predecessors but for back edges
+        self.results = {}  # name: its NetOutput
+        self.nodes = {}
+        self.memo = {}
+        self._link(self.root, None)
+        self.given_up = {*sketch.donated, *(name for name, _ in sketch.returned)}
+        self.has_parts = any(node.does.has_parts for node in self.nodes.values())
+        self.copies = {key for key, node in self.nodes.items() if node.is_copy}
 
-    def _link(self, node):
-        ports = [text.rpartition(":") for text in node.op.input]
-        for name, _, out in ports:
-            if out == "-1":
-                node.controls.append(self.nodes[f"{node.graph}/{name}"])
-        for slot, (name, _, out) in enumerate(port for port in ports if port[2] != "-1"):
-            if name:
-                node.inputs[slot] = self.nodes[f"{node.graph}/{name}"], int(out)
+    def _link(self, graph, owner):
+        named = {op.name: Node(graph, op, owner) for op in self.sketch.graphs[graph]}
+        sends = [node for node in named.values() if node.does.type == "Send"]
+        for node in named.values():
+            self.nodes[node.key] = node
+            node.inputs = {slot: (named[port[0]], port[1]) for slot, port in enumerate(node.op.inputs) if port}
+            node.controls = [named[name] for name in node.op.controls]
+            if node.does.type == "Recv":
+                node.controls += [s for s in sends if s.does.number("event_id") == node.does.number("event_id")]
+            node.predecessors = [producer for producer, _ in node.inputs.values()] + node.controls
+            if node.does.is_result:
+                self.results[graph] = node
+        self.graphs[graph] = []
+        for node in named.values():
+            if node.state == "new":
+                self._visit(node)
+
+    def _visit(self, node):
+        node.state = "open"
+        for other in node.predecessors:
+            if other.does.flow == "NextIteration":
+                other.only_in = LATER
+            elif other.state == "open":
+                raise Malformed("there is a cycle")
+            elif other.state == "new":
+                self._visit(other)
+        node.place()
+        node.settle()
         for graph in node.subgraphs:
-            for inner in self.graphs[graph]:
-                inner.owner = node
+            self._link(graph, node)
+        if node.subgraphs and not node.does.is_loop:
+            returned = self.returned(node.subgraphs[0])
+            node.handles = [out for out, (producer, port) in returned.items() if port in producer.handles]
+        node.state = "done"
+        self.graphs[node.graph].append(node)
 
-    def steps(self):
-        """The graphs that are judged on their own: the root, and the subgraphs of loops."""
-        return [self.root] + [graph for node in self.nodes.values() if node.is_loop for graph in node.subgraphs]
-
-    def within(self, graph):
-        """The nodes of that graph, and of the branches and calls below it."""
-        for node in self.graphs[graph]:
-            yield node
-            for inner in [] if node.is_loop else node.subgraphs:
-                yield from self.within(inner)
-
-    def result(self, graph, out):
-        """The (producer, output) that a subgraph returns as that output of its owner, if any."""
-        for node in self.graphs[graph]:
-            for slot, port in node.inputs.items():
-                if node.type == "NetOutput" and _parent_index(node.op.input_desc[slot]) == out:
-                    return port
-        return None
+    def returned(self, graph):
+        """{output of the owner: the port that the subgraph returns there}"""
+        result = self.results.get(graph)
+        return {result.does.result_indexes[slot]: port for slot, port in result.inputs.items()} if result else {}
 
 
 def read_plain(source):
-    """From a ModelDef, its text, or a Graph."""
-    if isinstance(source, str):
-        return Plain(text_format.Parse(source, ModelDef()))
-    if isinstance(source, Graph):
-        return Plain(to_model(source))
-    return source if isinstance(source, Plain) else Plain(source)
-
-
-def _parent_index(holder):
-    return holder.attr["_parent_node_index"].i if "_parent_node_index" in holder.attr else None
-
-
-def _port_names(op, side):
-    if f"_{side}_name_key" not in op.attr:
-        return {}
-    return dict(zip(op.attr[f"_{side}_name_key"].list.s, op.attr[f"_{side}_name_value"].list.i, strict=True))
+    """From a Sketch, a ModelDef, its text, or a Graph."""
+    return source if isinstance(source, Plain) else Plain(read_sketch(source))
