@@ -147,3 +147,9 @@ def test_enter_ends_only_a_finished_entry_and_history_outlives_the_session(rules
         keyboard.send_text("dropped\x03a(x) :-\rb(x).\r\x04")
         assert list(prompt.typed_entries(rules)) == ["a(x) :-\nb(x)."]
     assert list(prompt.FileHistory(tmp_path / "history").load_history_strings()) == ["a(x) :-\nb(x)."]
+
+
+def test_help_lists_and_defines_the_algorithms(session):
+    listing, _, definition = session("help\nhelp components\n").stdout.partition(".algorithm ")
+    assert "nearest_before" in listing
+    assert definition.startswith("components(edges(src: V, dst: V)) -> (vertex: V, leader: V)\n    For each `vertex`")

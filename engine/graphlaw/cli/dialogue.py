@@ -10,6 +10,7 @@ from graphlaw.cli.entries import is_rule_text
 from graphlaw.cli.terminal import show, warn
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.explain.answers import explain
+from graphlaw.language.algorithms import algorithms, signature
 from graphlaw.language.comments import code_only
 from graphlaw.language.program import Relation, Role
 from graphlaw.language.shipped import audits
@@ -27,7 +28,7 @@ USAGE = (
     ("rules", "show what you have added"),
     ("undo", "take back the last addition"),
     ("reload", "read the graph and the policy again, and keep your additions"),
-    ("help RELATION", "show its columns and meaning"),
+    ("help RELATION or ALGORITHM", "show its columns and meaning"),
     ("quit", "leave; so does Ctrl-D"),
 )
 COMMANDS = ("why", "why-not", "check", "optimize", "rules", "undo", "reload", "help", "quit")
@@ -73,9 +74,12 @@ class Dialogue:
                 rules.reload()
                 return ["reloaded"]
             case ["help"]:
-                return [*table_lines(USAGE), f"audits: {', '.join(audits())}"]
+                return [*table_lines(USAGE), f"audits: {', '.join(audits())}", f"algorithms: {', '.join(algorithms())}"]
+            case ["help", name] if algorithm := algorithms().get(name):
+                namesake = rules.analysis.policy.scope.relations.get(name)
+                return [*(_described(namesake) if namesake else ()), signature(algorithm), f"    {algorithm.doc}"]
             case ["help", name]:
-                return _described(self._relation(name, ()))
+                return _described(self._relation(name, list(algorithms())))
             case [name] if name.isidentifier() and name not in audits():
                 return self._rows(self._relation(name, (*COMMANDS, *audits())))
         return self._add(entry) if is_rule_text(entry) else self._shown(answer(rules.analysis, entry))
