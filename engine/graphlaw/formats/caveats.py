@@ -45,8 +45,8 @@ def surprises(graph: Graph, path: StrPath) -> Iterator[str]:
     named = _weight_files(graph) if source != target else ()
     if missing := sorted(name for name in named if not lexists(Path(target, name))):
         yield (
-            f"the weights in {len(missing):,} other files, such as {missing[0]!r}, were not copied; "
-            f"put them at the same paths under {Path(path).parent}"
+            f"the weights that lie in other files, such as {missing[0]!r}, were not copied; "
+            f"put them at the same paths beside {path}"
         )
 
 
