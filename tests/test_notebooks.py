@@ -58,6 +58,7 @@ def test_a_name_or_a_path_is_never_taken_for_rule_text(graph, tmp_path, monkeypa
         ("profile.json", '\ufeff{"micros": [["flat", 420], {"n": "w", "time": 6}]}'),
         ("micros.facts", "flat\t420\nw\t6\n"),
         ("micros.csv", '\ufeffn,time\r\n"flat",420\r\n\r\nw,6'),
+        ("micros.csv", "rank, Time ,n\r1,420,flat\r"),
         ("micros.tsv.gz", "n\ttime\nflat\t420\n"),
     ],
 )

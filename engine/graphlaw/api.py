@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphlaw import formats
 from graphlaw.analysis.actions import Action
+from graphlaw.analysis.coverage import Coverage, Findings
 from graphlaw.analysis.export import choose_relations, export, knowing_all
 from graphlaw.analysis.facts.inputs import Stores
 from graphlaw.analysis.file_result import FileResult
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Action",
     "Budget",
+    "Coverage",
     "Explanation",
     "FileResult",
     "Finding",
@@ -120,8 +122,8 @@ def check(
     facts: FactSources | None = None,
     params: Params | None = None,
     budget: Budget | None = None,
-) -> list[Finding]:
-    """What a policy finds wrong with a graph, the gravest first."""
+) -> Findings:
+    """What a policy finds wrong with a graph, the gravest first. The list's `coverage` says what was checked."""
     return Session(policy, engine, kernel_stores, facts, budget, params=params).check(graph)
 
 
@@ -136,7 +138,7 @@ def verify(
     params: Params | None = None,
     budget: Budget | None = None,
     profile: Profile | None = None,
-) -> list[Finding]:
+) -> Findings:
     """The ways in which `after`, on the device, can do what `before` does not mean. None if the rewrite is sound.
 
     The policy says what operators do with memory. Its own passes and findings play no part.

@@ -10,6 +10,7 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.coverage import Findings, checked
 from graphlaw.analysis.doubts import about_policy, tell
 from graphlaw.analysis.facts.inputs import Facts, Stores, with_stores
 from graphlaw.analysis.facts.stores import store_facts
@@ -19,7 +20,7 @@ from graphlaw.analysis.pipeline import Compiler, Progress, Result, doubts_about,
 from graphlaw.analysis.queries import Answer, Question, prepare
 from graphlaw.analysis.setup import Setup
 from graphlaw.arguments import FactSources, a_graph, given_facts, of_kind
-from graphlaw.batch.dump_stages import with_first_stages
+from graphlaw.batch.checking import check_all
 from graphlaw.batch.files import Batch
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.engines import database_class
@@ -63,13 +64,13 @@ class Session:
         analysis = first.analyse(a_graph(graph))
         return analysis, second.analyse(graph, analysis.world.symbols)
 
-    def check(self, graph: Graph) -> list[Finding]:
+    def check(self, graph: Graph) -> Findings:
         analysis = self.analyse(graph)
         tell(analysis.doubts())
-        return analysis.check()
+        return checked(analysis)
 
     def check_files(self, batch: Batch) -> list[FileResult[Finding]]:
-        return with_first_stages(batch.run(self.setup, Analysis.check))
+        return check_all(batch, self.setup)
 
     def optimize(
         self, graph: Graph, passes: Passes, compiler: Compiler | None = None, progress: Progress = lambda _: None
@@ -78,7 +79,7 @@ class Session:
         tell(doubts_about(result))
         return result
 
-    def verify(self, before: Graph, after: Graph) -> list[Finding]:
+    def verify(self, before: Graph, after: Graph) -> Findings:
         from graphlaw.analysis.verify import verify, verifying_policy
 
         graphs = a_graph(before), a_graph(after)

@@ -5,7 +5,6 @@ from io import StringIO
 import pytest
 
 from graphlaw import check, load, loads, query
-from graphlaw.report.lines import node_lines
 from support.graphs import BRANCHING
 from support.outputs import AWKWARD, AWKWARD_NAMES, CLEAN, CONFLICT, graphlaw, graphlaw_json, write_graph
 from support.shared import SHARED, needs_shared
@@ -96,7 +95,7 @@ def test_a_sarif_result_has_its_rule_its_nodes_and_their_lines(tmp_path, monkeyp
 def test_sarif_tells_of_an_unusable_file(tmp_path):
     [invocation] = sarif_run(write_graph(tmp_path / "g.air", CLEAN), tmp_path / "missing.om")["invocations"]
     assert invocation["executionSuccessful"] is False
-    assert [each["level"] for each in invocation["toolExecutionNotifications"]] == ["error"]
+    assert [each["level"] for each in invocation["toolExecutionNotifications"]].count("error") == 1
 
 
 def test_no_name_becomes_a_sarif_placeholder_or_link(awkward):
@@ -110,23 +109,13 @@ def test_no_name_becomes_a_sarif_placeholder_or_link(awkward):
 def test_a_repeated_name_gets_the_line_in_its_own_graph(tmp_path):
     path = write_graph(tmp_path / "g.txt", BRANCHING)
     everywhere = [i for i, line in enumerate(path.read_text().splitlines(), 1) if line.strip() == 'name: "out"']
-    labels = ["main::out", "then::out", "else::out"]
-    assert node_lines(str(path), labels) == dict(zip(labels, everywhere, strict=True))
-
-
-def test_the_notation_has_lines_where_they_are_certain(tmp_path):
-    path = tmp_path / "g.graph"
-    path.write_text(BRANCHING, newline="\r\n")
-    assert node_lines(str(path), ["w", "neg", "then::a"]) == {"w": 3, "neg": 9}
-
-
-@needs_shared
-def test_a_ge_onnx_dump_has_lines():
-    path = SHARED / "graphs/asys_graph11_Build.ge_onnx.pbtxt"
-    [row, *_] = query(load(path), 'node(n, "Variable")')
-    assert (
-        path.read_text().splitlines()[node_lines(str(path), [row["n"]])[row["n"]] - 1].strip() == f'name: "{row["n"]}"'
-    )
+    policy = '.import "graph.dl" .finding note sink(n: Node) "{n}" sink(n) :- name(n, "out").'
+    places = (result["locations"][0] for result in sarif_run(path, "--policy", policy)["results"])
+    lines = {
+        each["logicalLocations"][0]["fullyQualifiedName"]: each["physicalLocation"]["region"]["startLine"]
+        for each in places
+    }
+    assert lines == dict(zip(["main::out", "then::out", "else::out"], everywhere, strict=True))
 
 
 def test_every_format_gives_the_framework_names(tmp_path):

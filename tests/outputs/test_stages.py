@@ -4,7 +4,7 @@ import pytest
 
 from graphlaw import check_files
 from graphlaw.formats.folders import Dump, dump_of
-from support.outputs import CLEAN, CONFLICT, graphlaw, write_graph
+from support.outputs import CLEAN, CONFLICT, graphlaw, graphlaw_json, write_graph
 
 TWO_CONFLICTS = CONFLICT + "v = Variable(); more = HcomAllReduce(v)"
 
@@ -67,3 +67,43 @@ def test_text_spells_a_finding_out_once(tmp_path):
         "first appears at stage Build",
         "1 error since stage Fusion",
     ]
+
+
+MENDED = CONFLICT.replace("HcomAllReduce(flat)", "HcomAllReduce(copy); copy = Identity(flat)")
+
+
+def write_history(folder, **stages):
+    for sequence, (stage, notation) in enumerate(stages.items(), 8):
+        write_graph(folder / f"ge_proto_{sequence}_graph_1_{stage}.txt", notation)
+
+
+def test_each_finding_and_copy_has_the_stages_that_brought_and_ended_it(tmp_path):
+    write_history(tmp_path, Begin=CONFLICT, Prepare=CONFLICT, Mend=MENDED, Fusion=MENDED, Build=CONFLICT)
+    assert [
+        (*each["nodes"][:1], each["brought_by"], each["ended_by"])
+        for each in graphlaw_json("check", tmp_path, "--history")
+    ] == [
+        ("total", "Begin", "Mend"),
+        ("copy", "Mend", "Build"),
+        ("total", "Build", ""),
+    ]
+    assert sorted(each["ended_stage"] for each in graphlaw_json("check", tmp_path)) == ["", "Mend", "Mend"]
+    assert "    from Mend, ended by Build: copy: copy\n" in graphlaw("check", tmp_path).stdout
+    assert "copy,,copy,,Mend,Build," in graphlaw("check", tmp_path, "--history", "--format", "csv").stdout
+
+
+def test_the_last_stage_of_each_graph_can_decide_the_status(tmp_path):
+    def status(*flags):
+        return graphlaw("check", tmp_path, *flags).exit_code
+
+    write_history(tmp_path, Begin=CONFLICT, Prepare=CONFLICT, Build=MENDED)
+    assert (status(), status("--last-stage")) == (1, 0)
+    write_graph(tmp_path / "ge_proto_1_graph_2_Build.txt", CONFLICT)
+    assert status("--last-stage") == 1
+
+
+def test_a_dump_that_cannot_be_read_ends_nothing(tmp_path):
+    write_history(tmp_path, Begin=CONFLICT, Build=CLEAN)
+    (tmp_path / "ge_proto_9_graph_1_Build.txt").write_text("graph {")
+    assert [each["ended_stage"] for each in graphlaw_json("check", tmp_path)] == [""]
+    assert graphlaw("check", tmp_path, "--last-stage").exit_code == 2

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
+
+from graphlaw.analysis.coverage import Coverage
 
 Item = TypeVar("Item")
 
@@ -19,3 +22,9 @@ class FileResult(Generic[Item]):
     """What the reader chose, and what the format leaves unknown."""
     graph_name: str = ""
     """The name of its root graph."""
+    coverage: Coverage | None = field(default=None, compare=False)
+    """From `check_files`: what was checked."""
+    copies: tuple[str, ...] = ()
+    """From `check_files`, in a stage dump: the names of its copies."""
+    lines: Mapping[str, int] | None = field(default=None, repr=False, compare=False)
+    """Internal: the lines of the findings' nodes, where they are known."""

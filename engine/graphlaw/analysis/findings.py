@@ -37,6 +37,10 @@ class Finding:
     """Internal: its columns as the database codes them."""
     numbers: tuple[int, ...] = field(default=(), repr=False, compare=False)
     """Internal: the number of each of `nodes`."""
+    ended_stage: str = field(default="", compare=False)
+    """From `check_files`, in a stage dump: the next stage of the same graph that lacks this finding, if any."""
+    in_baseline: bool | None = field(default=None, repr=False, compare=False)
+    """Internal: whether an earlier check had it. None if none was given."""
 
 
 def derivations(database: Database, rules: Iterable[p.Rule]) -> Iterator[tuple[p.Rule, Row, Mapping[str, int]]]:

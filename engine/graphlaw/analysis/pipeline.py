@@ -22,6 +22,7 @@ from graphlaw.analysis.actions import (
     unimplemented,
 )
 from graphlaw.analysis.analysis import Analysis
+from graphlaw.analysis.coverage import Findings, checked
 from graphlaw.analysis.doubts import rules_behind, unknown_names
 from graphlaw.analysis.findings import Finding, find, rules_of
 from graphlaw.errors import GraphlawError, did_you_mean
@@ -65,9 +66,9 @@ class Result:
         return graph
 
     @cached_property
-    def unrepaired(self) -> list[Finding]:
+    def unrepaired(self) -> Findings:
         """What `check` finds in the rewritten graph."""
-        return self.analysis.check()
+        return checked(self.analysis, self.stages[0].graph if self.stages else None)
 
     def __repr__(self) -> str:
         kinds = dict(Counter(action.kind for action in self.actions))

@@ -7,6 +7,7 @@ from itertools import compress
 from pathlib import Path
 
 from graphlaw.analysis.bare_model import bare_tables
+from graphlaw.analysis.coverage import Findings, coverage_of
 from graphlaw.analysis.doubts import rules_read_by, tell, unknown_names
 from graphlaw.analysis.facts.inputs import Facts, given_tables
 from graphlaw.analysis.facts.world import GraphWorld
@@ -26,14 +27,16 @@ from graphlaw.language.program import Program, Role, Rule
 from graphlaw.language.shipped import JUDGE, RULES
 
 
-def verify(before: Graph, after: Graph, setup: Setup) -> list[Finding]:
+def verify(before: Graph, after: Graph, setup: Setup) -> Findings:
     """`setup` has a verifying policy."""
     compiled, settings = setup.policy, Settings(setup.budget or Budget(), setup.profile, setup.params)
     database, naming = comparison(before, after, compiled, setup.engine, settings, setup.facts)
     judged = rules_read_by(compiled.program, (rule.head.relation for rule in rewrite_rules(compiled.program)))
     tell(unknown_names(judged, compiled, database))
     first_end = len(before.ops) + len(after.ops)
-    return [_without_ends(found, first_end) for found in find(database, naming, rewrite_rules(compiled.program))]
+    rules = rewrite_rules(compiled.program)
+    findings = (_without_ends(found, first_end) for found in find(database, naming, rules))
+    return Findings(findings, coverage_of(before, database, rules))
 
 
 def _without_ends(finding: Finding, first_end: int) -> Finding:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from graphlaw.analysis.coverage import checked
 from graphlaw.analysis.queries import Answer, answer, arranged
 from graphlaw.cli.entries import is_rule_text
 from graphlaw.cli.terminal import show, warn
@@ -14,6 +15,7 @@ from graphlaw.language.algorithms import algorithms, signature
 from graphlaw.language.comments import code_only
 from graphlaw.language.program import Relation, Role
 from graphlaw.language.shipped import audits
+from graphlaw.report.coverage import grounds_lines
 from graphlaw.report.explanations import explanation_lines
 from graphlaw.report.text import answer_lines, finding_lines, findings_summary, result_lines, table_lines
 from graphlaw.tooling.growing_policy import GrowingPolicy
@@ -62,7 +64,8 @@ class Dialogue:
             case ["why" | "why-not" as command, *_]:
                 return self._why(entry.partition(command)[2])
             case ["check"]:
-                findings = rules.analysis.check()
+                findings = checked(rules.analysis)
+                warn(*grounds_lines("what was checked", findings.coverage))
                 return [*(line for each in findings for line in finding_lines(each)), findings_summary(findings)]
             case ["optimize"]:
                 return self._optimize()

@@ -10,6 +10,7 @@ from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, show, show_json, warn
 from graphlaw.formats.caveats import caveats
 from graphlaw.formats.storage import write
+from graphlaw.report.coverage import coverage_record, grounds_lines
 from graphlaw.report.records import finding_record, result_record
 from graphlaw.report.text import result_lines, verdict_lines
 from graphlaw.session import Session
@@ -55,9 +56,10 @@ def command(
             warn(*(f"{path}: warning: {caveat}" for caveat in chain(caveats(result.graph), surprises)))
     if format_ == "json":
         judged = {} if verdict is None else {"verify": list(map(finding_record, verdict))}
-        show_json(result_record(result, unrepaired) | judged)
+        show_json(result_record(result, unrepaired) | judged | {"coverage": coverage_record(unrepaired.coverage)})
     else:
         show(chain(result_lines(result, unrepaired), () if verdict is None else verdict_lines(verdict)))
+    warn(*grounds_lines(f"{path}: what was checked", unrepaired.coverage))
     if unsound:
         warn(f"{path}: nothing was written")
         click.get_current_context().exit(1)

@@ -6,7 +6,8 @@ import click
 
 from graphlaw.cli import options
 from graphlaw.cli.options import Loader
-from graphlaw.cli.terminal import progress, show, show_json
+from graphlaw.cli.terminal import progress, show, show_json, warn
+from graphlaw.report.coverage import grounds_lines
 from graphlaw.report.records import finding_record
 from graphlaw.report.text import verdict_lines
 from graphlaw.session import Session
@@ -30,5 +31,6 @@ def command(before: Path, after: Path, format_: str, loader: Loader, session: Se
         show_json([finding_record(finding) for finding in findings])
     else:
         show(verdict_lines(findings))
+    warn(*grounds_lines(f"{before}: what was verified", findings.coverage))
     if any(finding.severity == "error" for finding in findings):
         click.get_current_context().exit(1)

@@ -19,10 +19,9 @@ def finding_record(finding: Finding) -> Record:
 
 
 def finding_cells(finding: Finding) -> Record:
-    """For a table, where a list has one item on each line of its cell."""
+    """For a table."""
     framework = (f"{node}: {', '.join(names)}" for node, names in finding.framework_names.items())
-    cells = _fields(finding, *FINDING_CELLS)
-    return {**cells, "nodes": "\n".join(finding.nodes), "framework_names": "\n".join(framework)}
+    return {**_fields(finding, *FINDING_CELLS), "framework_names": tuple(framework)}
 
 
 def action_record(action: Action) -> Record:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -12,9 +13,10 @@ from urllib.parse import quote
 
 from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
+from graphlaw.batch.identity import identity
 from graphlaw.language.policy import Policy
-from graphlaw.language.program import Relation
-from graphlaw.report.lines import node_lines
+from graphlaw.language.program import Listing, Placeholder, Relation
+from graphlaw.report.coverage import coverage_lines, coverage_record
 from graphlaw.report.records import Record
 from graphlaw.report.text import finding_details
 
@@ -22,7 +24,7 @@ SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sar
 
 
 def sarif_log(files: Sequence[FileResult[Finding]], policy: Policy) -> Record:
-    """One run. It describes the rules that found something, and has a notification for each unusable file."""
+    """One run. It describes the rules that found something, and has notifications of what was checked."""
     levels = {finding.rule: finding.severity for file in files for finding in file.items}
     index = {name: i for i, name in enumerate(sorted(levels))}
     rules = [_rule(policy.program.relations[name], levels[name]) for name in index]
@@ -33,7 +35,10 @@ def sarif_log(files: Sequence[FileResult[Finding]], policy: Policy) -> Record:
     run = {
         "tool": {"driver": {"name": "graphlaw", "version": version("graphlaw"), "rules": rules}},
         "invocations": [invocation],
-        "results": [result for file in files for result in _results(file, index)],
+        "results": [result for file in files for result in _results(file, index, policy)],
+        "properties": {
+            "coverage": [{"file": file.path, **coverage_record(file.coverage)} for file in files if file.coverage]
+        },
     }
     return {"version": "2.1.0", "$schema": SCHEMA, "runs": [run]}
 
@@ -44,20 +49,39 @@ def _rule(relation: Relation, level: str) -> Record:
         "id": relation.name,
         "shortDescription": _message(description.partition(". ")[0].removesuffix(".") + "."),
         "fullDescription": _message(description),
+        "help": _message("\n".join([description, *_advice(relation)])),
         "defaultConfiguration": {"level": level},
     }
 
 
+def _advice(relation: Relation) -> Iterator[str]:
+    """A remedy that rules work out for each finding cannot be given in general."""
+    if relation.remedy and not any(isinstance(part, Listing) for part in relation.remedy):
+        parts = (f"`{part.variable}`" if isinstance(part, Placeholder) else str(part) for part in relation.remedy)
+        yield f"Remedy: {''.join(parts)}."
+    elif relation.remedy:
+        yield "The message of each result has its remedy."
+    yield f"Declared at {relation.span.citation}. `graphlaw why` proves a result, and a `.veto` in a policy waives it."
+
+
 def _notifications(file: FileResult[Finding]) -> Iterator[Record]:
-    for level, text in [("error", file.error)] if file.error else [("note", note) for note in file.notes]:
+    notices = [("error", file.error)] if file.error else [("note", note) for note in file.notes]
+    if coverage := file.coverage:
+        notices += [
+            ("note", "\n".join(coverage_lines(coverage))),
+            *[("warning", coverage.caveat)] * bool(coverage.caveat),
+        ]
+    for level, text in notices:
         yield {"level": level, "message": _message(text), "locations": [_location(file.path, None, {})]}
 
 
-def _results(file: FileResult[Finding], index: Mapping[str, int]) -> Iterator[Record]:
-    lines = node_lines(file.path, (node for finding in file.items for node in finding.nodes))
+def _results(file: FileResult[Finding], index: Mapping[str, int], policy: Policy) -> Iterator[Record]:
+    lines = file.lines or {}
+    seen: Counter[str] = Counter()
     for finding in file.items:
         first, *others = [_location(file.path, node, lines) for node in finding.nodes or [None]]
-        identity = json.dumps([finding.rule, finding.values]).encode()
+        lasting = _digest(identity(policy, finding.rule, finding.values))[:16]
+        seen[lasting] += 1
         yield {
             "ruleId": finding.rule,
             "ruleIndex": index[finding.rule],
@@ -65,22 +89,31 @@ def _results(file: FileResult[Finding], index: Mapping[str, int]) -> Iterator[Re
             "message": _message("\n".join([finding.message or finding.rule, *finding_details(finding)])),
             "locations": [first],
             "relatedLocations": [{"id": i, **location} for i, location in enumerate(others)],
-            "partialFingerprints": {"ruleAndValues/v1": hashlib.sha256(identity).hexdigest()},
+            "partialFingerprints": {
+                "ruleAndValues/v1": _digest(json.dumps([finding.rule, finding.values])),
+                # The only key that GitHub reads.
+                "primaryLocationLineHash": f"{lasting}:{seen[lasting]}",
+            },
+            **({} if finding.in_baseline is None else {"baselineState": "unchanged" if finding.in_baseline else "new"}),
             "properties": {
                 "source": finding.source,
                 "values": finding.values,
                 "frameworkNames": finding.framework_names,
                 **({"firstStage": finding.first_stage} if finding.first_stage else {}),
+                **({"endedStage": finding.ended_stage} if finding.ended_stage else {}),
             },
         }
 
 
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
 def _location(path: str, node: str | None, lines: Mapping[str, int]) -> Record:
-    physical: Record = {"artifactLocation": {"uri": _uri(Path(path))}}
+    """GitHub shows no result that lacks a region, so an unknown line is given as the first."""
+    physical = {"artifactLocation": {"uri": _uri(Path(path))}, "region": {"startLine": lines.get(node or "", 1)}}
     if node is None:
         return {"physicalLocation": physical}
-    if node in lines:
-        physical["region"] = {"startLine": lines[node]}
     return {"physicalLocation": physical, "logicalLocations": [{"fullyQualifiedName": node, "kind": "node"}]}
 
 

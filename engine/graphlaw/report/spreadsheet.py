@@ -22,6 +22,8 @@ def to_csv(columns: Sequence[str], records: Iterable[Mapping[str, object]]) -> s
 
 
 def _cell(value: object) -> object:
+    """A tuple has one item on each line."""
+    value = "\n".join(value) if isinstance(value, tuple) else value
     if not isinstance(value, str):
         return value
     text = "\n".join(map(printable, value.split("\n")))

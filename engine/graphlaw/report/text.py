@@ -8,15 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from graphlaw.analysis.actions import Action
-from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.pipeline import Result
 from graphlaw.analysis.queries import Answer
 from graphlaw.datalog.profile import Profile
-from graphlaw.formats.folders import dump_of
 
 PROFILE_ROWS = 40
-MAX_FRAMEWORK_NAMES = 12
+MAX_LISTED = 12
 UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -27,6 +25,11 @@ def printable(line: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    more = f" and {len(items) - MAX_LISTED:,} more" if len(items) > MAX_LISTED else ""
+    return ", ".join(items[:MAX_LISTED]) + more
 
 
 def size(count: int) -> str:
@@ -60,29 +63,11 @@ def finding_details(finding: Finding) -> Iterator[str]:
     if finding.remedy:
         yield f"remedy: {finding.remedy}"
     for node, names in finding.framework_names.items():
-        more = f" and {len(names) - MAX_FRAMEWORK_NAMES:,} more" if len(names) > MAX_FRAMEWORK_NAMES else ""
-        yield f"in the framework, {node} is {', '.join(names[:MAX_FRAMEWORK_NAMES])}{more}"
+        yield f"in the framework, {node} is {listed(names)}"
     if finding.first_stage:
         yield f"first appears at stage {finding.first_stage}"
-
-
-def checked_lines(files: Sequence[FileResult[Finding]]) -> Iterator[str]:
-    """A finding that lasts through several stage dumps is spelt out in the first, and counted in the others."""
-    for file in files:
-        if file.error:
-            continue
-        yield f"{file.path}: {findings_summary(file.items)}"
-        own_stage = dump.stage if (dump := dump_of(file.path)) else ""
-        earlier: dict[str, list[Finding]] = {}
-        for finding in file.items:
-            if finding.first_stage == own_stage:
-                yield from (f"    {line}" for line in finding_lines(finding))
-            else:
-                earlier.setdefault(finding.first_stage, []).append(finding)
-        yield from (f"    {findings_summary(findings)} since stage {stage}" for stage, findings in earlier.items())
-    unusable = sum(bool(file.error) for file in files)
-    total = findings_summary(finding for file in files for finding in file.items)
-    yield f"{counted(len(files) - unusable, 'file')} checked: {total}{f'; {unusable:,} unusable' if unusable else ''}"
+    if finding.ended_stage:
+        yield f"ended by stage {finding.ended_stage}"
 
 
 def findings_summary(findings: Iterable[Finding]) -> str:

@@ -17,7 +17,7 @@ from graphlaw.formats.packing import read_file, unpack
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Relation
 from graphlaw.language.types import SYMBOL
-from graphlaw.tooling.fact_files import Format, heading, read_table, sorted_rows
+from graphlaw.tooling.fact_files import Format, read_table, sorted_rows
 
 _FORMS = 'facts are JSON, as in {"relation": [["node", 1]]}, or a table named RELATION.csv, .tsv or .facts'
 _TABLES = {".facts": {}, ".tsv": {}, ".csv": {"rfc4180": "true"}}
@@ -44,9 +44,12 @@ def read_facts(path: Path, policies: Sequence[Policy]) -> dict[str, Any]:
 
 
 def _from_table(data: bytes, path: Path, format_: Format, relation: Relation) -> list[tuple[Value, ...]]:
-    """A first line of the columns' own names is a heading."""
-    first = data.partition(b"\n")[0].decode("utf-8-sig", "replace").replace('"', "").strip()
-    format_ = replace(format_, headers=format_.headers or first == heading(relation, format_))
+    """A first line that has the names of all the columns is a heading, and says which field each is."""
+    first = next(iter(data.splitlines()), b"").decode("utf-8-sig", "replace").lower()
+    cells = [cell.strip('" \t') for cell in first.split(format_.delimiter)]
+    names = [column.name.lower() for column in relation.columns]
+    if names and set(names) <= set(cells):
+        format_ = replace(format_, headers=True, fields=tuple(map(cells.index, names)))
     symbols = Symbols()
     table = read_table(data, str(path), format_, relation, symbols)
     return sorted_rows(table, relation, symbols) if relation.columns else list(table)
