@@ -6,8 +6,9 @@ from codecs import BOM_UTF8
 
 import pytest
 
+from graphlaw import packing
 from graphlaw.errors import GraphlawError
-from graphlaw.formats import dumps, load, loads, packing
+from graphlaw.formats import dumps, load, loads
 from graphlaw.formats.ge.writer import to_bytes, to_model
 from support.graphs import BRANCHING, refusal
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from graphlaw.errors import GraphlawError
 from graphlaw.files import StrPath
-from graphlaw.formats.packing import read_file, unpack
+from graphlaw.packing import read_file, unpack
 
 
 def read_json(path: StrPath, kind: type, form: str) -> Any:

@@ -10,9 +10,9 @@ from pkgutil import resolve_name
 
 from graphlaw.errors import GraphlawError
 from graphlaw.formats import ge, ge_onnx, notation, om, onnx, tensorflow, torchair
-from graphlaw.formats.packing import GZIP_MAGIC
 from graphlaw.formats.reading import Reading
 from graphlaw.formats.signs import HEAD_BYTES, Outline, Signs, is_binary, top_level_fields
+from graphlaw.packing import GZIP_MAGIC
 
 # A format that borrows another's messages comes before that one. Importing a package does not import its reader.
 FORMATS = (om.SIGNS, ge_onnx.SIGNS, onnx.SIGNS, torchair.SIGNS, tensorflow.SIGNS, ge.SIGNS, notation.SIGNS)

@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
+from graphlaw import packing
 from graphlaw.files import StrPath, replacing
-from graphlaw.formats import notation, packing, recognition
+from graphlaw.formats import notation, recognition
 from graphlaw.formats.build import build
 from graphlaw.formats.caveats import surprises
 from graphlaw.formats.folders import graph_file

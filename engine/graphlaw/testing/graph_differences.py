@@ -43,7 +43,7 @@ class _View:
     def __init__(self, graph: Graph, original: "_View | None" = None) -> None:
         self.graph = graph
         # The root's name is of no account.
-        self.prefixes = ["", *(f"{spell_name(each.name)}::" for each in graph.shell.graph[1:])]
+        self.prefixes = ["", *(f"{spell_name(name)}::" for name in graph.graph_names[1:])]
         self.labels = {
             node: self.prefixes[graph.graph_of[node]] + spell_name(graph.names[node]) for node in graph.nodes.tolist()
         }
@@ -66,7 +66,7 @@ class _View:
             else:
                 yield f"edge {self.labels[src]}:{out} -> {self.labels[dst]}:{slot}"
         for owner, branch, number in zip(*(column.tolist() for column in self.graph.subgraphs), strict=True):
-            yield f"subgraph {branch} of {self.labels[owner]} is {spell_name(self.graph.shell.graph[number].name)}"
+            yield f"subgraph {branch} of {self.labels[owner]} is {spell_name(self.graph.graph_names[number])}"
 
     def attributes(self) -> dict[str, dict[str, Value]]:
         return {label: split_attributes(self.graph.ops[node])[2] for node, label in self.labels.items()}

@@ -13,10 +13,10 @@ from graphlaw.datalog.given import Value
 from graphlaw.datalog.symbols import Symbols
 from graphlaw.errors import GraphlawError
 from graphlaw.formats.json_files import read_json
-from graphlaw.formats.packing import read_file, unpack
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Relation
 from graphlaw.language.types import SYMBOL
+from graphlaw.packing import read_file, unpack
 from graphlaw.tooling.fact_files import Format, read_table, sorted_rows
 
 _FORMS = 'facts are JSON, as in {"relation": [["node", 1]]}, or a table named RELATION.csv, .tsv or .facts'

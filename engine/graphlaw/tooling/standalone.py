@@ -16,10 +16,10 @@ from graphlaw.datalog.symbols import Symbols
 from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError
 from graphlaw.files import replacing
-from graphlaw.formats.packing import read_file, unpack
 from graphlaw.language.parameters import checked_params
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Program, Relation
+from graphlaw.packing import read_file, unpack
 from graphlaw.tooling.fact_files import Format, heading, read_table, row_lines, sorted_rows
 
 RULE, DOUBLE_RULE = "-" * 15, "=" * 15

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.files import StrPath
-from graphlaw.formats.packing import read_file, unpack
 from graphlaw.graph.schema import DataType
+from graphlaw.packing import read_file, unpack
 
 Store = StrPath | Mapping[str, Any]
 Row = tuple[str | int, ...]

@@ -10,8 +10,8 @@ from zipfile import BadZipFile, ZipFile
 from google.protobuf.descriptor import FieldDescriptor
 
 from graphlaw.errors import GraphlawError
-from graphlaw.formats.packing import check_unpacked
 from graphlaw.graph.schema import AttrDef, ListValue, ModelDef
+from graphlaw.packing import check_unpacked
 
 _VISUAL = re.compile(r"(^|/)debug/(ge_visual_[^/]*|visual)\.json$")
 _FORMAT = ("ge_visual_json", 1)
