@@ -11,7 +11,9 @@ def deleted_by_ge(model):
 
     GE orders the readers of some deleted ReadVariableOps before the next assignment. No repair may count on that.
     """
-    deleted = set()
+    if deleted_by_ge in model.memo:
+        return model.memo[deleted_by_ge]
+    deleted = model.memo[deleted_by_ge] = set()
     for graph, nodes in model.graphs.items():
         ops = model.sketch.graphs[graph]
         for node in nodes:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from support.operators import COPIES
-from support.oracle import hazards, meaning, on_device, violations
+from support.oracle import hazards, is_sound, meaning, on_device
 from support.plain_graph import read_plain
 from support.sketch import bypassed
 
@@ -19,7 +19,7 @@ def needless(before, after):
         is_candidate = key in meaning(before).write_backs or (node.does.type in COPIES and node.inputs)
         if is_candidate and not (old and (stays(old, before) or stays(node, after, marks=False))):
             trial = read_plain(after.sketch.having(node.graph, bypassed(after.sketch.graphs[node.graph], node.op)))
-            if violations(before, trial) or set(hazards(trial)) - set(hazards(after)):
+            if not is_sound(before, trial) or set(hazards(trial)) - set(hazards(after)):
                 continue
             if not _feeds_block(node, after) and not _layout_clashes(trial) - _layout_clashes(after):
                 found.append(key)

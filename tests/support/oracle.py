@@ -5,17 +5,15 @@ A Plain keeps what was worked out about it, so pass the same one to ask several 
 """
 
 from collections import defaultdict
-from itertools import product
+from itertools import chain, product
 
 from support.arms import Arms
 from support.identity_pass import deleted_by_ge
 from support.operators import COPIES
 from support.plain_graph import Malformed, read_plain
 from support.readings import Reading, overlap
+from support.sights import unmeant
 from support.unrolling import Unrolled
-
-POINTS = [(2 * number + 1) / 32 + 1 / 1024 for number in range(16)]
-"""Where a tensor is looked at if parts of it may differ."""
 
 
 class Meaning:
@@ -46,21 +44,30 @@ def meaning(graph):
 
 def violations(before, after, *, identity_pass=False):
     """The ways in which a rewrite is unsound. With `identity_pass`, GE first deletes the copies that it would."""
-    meant = meaning(before)
+    return sorted(set(_violations(meaning(before), after, identity_pass)))
+
+
+def is_sound(before, after):
+    return not any(_violations(meaning(before), after, identity_pass=False))
+
+
+def _violations(meant, after, identity_pass):
     try:
         after = read_plain(after)
     except Malformed as fault:
-        return [f"order: {fault}"]
-    if found := sorted(changed_nodes(meant, after)):
-        return found
+        yield f"order: {fault}"
+        return
+    if changed := list(changed_nodes(meant, after)):
+        yield from changed
+        return
     unrolled, arms = Unrolled(after, like=meant.unrolled), Arms(after, like=meant.arms)
-    found = {*lost_orders(meant, unrolled), *changed_arms(meant, after, arms)}
     deleted = deleted_by_ge(after) if identity_pass else ()
-    for reading, idle in [*((reading, ()) for reading in meant.readings), *meant.on_single_arms(after, arms)]:
+    for reading, idle in chain(((reading, ()) for reading in meant.readings), meant.on_single_arms(after, arms)):
         device = Reading(unrolled, reading.choice, on_device=True, deleted=deleted, idle=idle)
-        found.update(wrong_values(reading, device))
-        found.update(f"hazard: {hazard}" for hazard in device.hazards - reading.hazards)
-    return sorted(found)
+        yield from (f"hazard: {hazard}" for hazard in device.hazards - reading.hazards)
+        yield from wrong_values(reading, device)
+    yield from lost_orders(meant, unrolled)
+    yield from changed_arms(meant, after, arms)
 
 
 def faults(graph):
@@ -135,13 +142,9 @@ def lost_orders(meant, unrolled):
 def wrong_values(meant, device):
     for reader, asked in meant.readers.items():
         # An Assign that has become a write-back is still held to what it saw.
-        other = device.readers.get(reader) or device.unjudged.get(reader)
-        meant.met_parts = device.met_parts = False
-        for x in POINTS if other else ():
-            for (name, _, port), _ in device.sees(*other, x) - meant.sees(*asked, x):
+        if other := device.readers.get(reader) or device.unjudged.get(reader):
+            for name, _, port in unmeant(asked, other):
                 key, _, slot = reader
                 who = f"{key} at the end" if slot == "end" else f"{key} input {slot}"
                 value = name if port is None else f"{name}:{port}"
                 yield f"{'clobber' if name.startswith('clobbered') else 'value'}: {who} can see {value}"
-            if not (meant.met_parts or device.met_parts):
-                break

@@ -1,4 +1,4 @@
-"""One step under one choice of branches, as it is meant or as the device runs it: who accesses what, and sees what.
+"""One step under one choice of branches, as it is meant or as the device runs it: who accesses what.
 
 A tensor's place is a tuple of spans (a, b, buffer, low, high): its share from a to b lies in the buffer's share from
 low to high. All four numbers are within 0 to 1.
@@ -64,7 +64,6 @@ class Reading:
         self.accesses = []  # (event, place, whether it writes)
         self.hazards = set()
         self.write_backs, self.assignments = set(), set()
-        self.met_parts = False
         for event in unrolled.events:
             if not event.owner or (event.owner in self.places and chosen(event.owner, choice) in event.options):
                 step = self.start if event.phase == "start" else self.end if event.phase == "end" else self.close
@@ -206,43 +205,6 @@ class Reading:
                 others = [held for inner, held in arguments.items() if inner.does.parent_index != out]
                 if is_body and any(overlap(place, held) for held in others):
                     self.hazards.add(f"{key} returns another carry as result {out}")
-
-    def sees(self, place, event, slot, x):
-        """The (value, point of it) that an input can see at its point `x`. Notes whether other points may differ."""
-        values, asked, questions = set(), set(), [(place, event, slot, x)]
-        while questions:
-            place, event, slot, x = questions.pop()
-            a, b, buffer, low, high = place[0] if len(place) == 1 else next(span for span in place if x < span[1])
-            if b - a < 1 or high - low < 1:
-                self.met_parts = True
-                x = low + (x - a) / (b - a) * (high - low)
-            for value, point in self.visible(buffer, x, event, slot) if buffer.writes else [(buffer.first, x)]:
-                if type(value) is not Snapshot:
-                    values.add((value, int(point * 1e6)))
-                elif (id(value), point) not in asked:
-                    asked.add((id(value), point))
-                    questions.append((*value, None, point))
-        return values
-
-    def visible(self, buffer, x, event, slot):
-        others, found, hidden = [], [], 0
-        for writer, through, (a, b, _, low, high), value, spoils in buffer.writes:
-            point = x
-            if b - a < 1 or high - low < 1:
-                self.met_parts = True
-                if not low <= x < high:
-                    continue
-                point = a + (x - low) / (high - low) * (b - a)
-            if writer is event:
-                found += [(value, point)] if spoils and through != slot else []
-            elif not writer.before & event.bit:
-                others.append((writer, value, point))
-                if event.before & writer.bit:
-                    hidden |= writer.before
-        found += [(value, point) for writer, value, point in others if not hidden & writer.bit]
-        if not any(event.before & writer.bit for writer, _, _ in others):
-            found.append((buffer.first, x))
-        return found
 
 
 def _comes_from(place, target):
