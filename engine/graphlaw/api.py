@@ -17,6 +17,7 @@ from graphlaw.analysis.export import choose_relations, export, knowing_all
 from graphlaw.analysis.facts.inputs import Stores
 from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
+from graphlaw.analysis.footprint import IdleRange, Memory, Tensor
 from graphlaw.analysis.pipeline import Compiler, Result
 from graphlaw.analysis.queries import arranged, as_dicts
 from graphlaw.arguments import FactSources, a_graph, of_kind, paths_in
@@ -49,13 +50,17 @@ __all__ = [
     "Finding",
     "Graph",
     "GraphlawError",
+    "IdleRange",
+    "Memory",
     "Reason",
     "Result",
+    "Tensor",
     "check",
     "check_files",
     "dumps",
     "load",
     "loads",
+    "memory",
     "optimize",
     "query",
     "query_files",
@@ -168,6 +173,19 @@ def query(
     """
     answers = Session(policy, engine, kernel_stores, facts, budget, params=params).query(graph, text, passes, at)
     return as_dicts(arranged(answers, sort, limit))
+
+
+def memory(
+    graph: Graph,
+    policy: PolicyName = DEFAULT_POLICY,
+    engine: str = "numpy",
+    *,
+    facts: FactSources | None = None,
+    params: Params | None = None,
+    budget: Budget | None = None,
+) -> Memory:
+    """Where the memory goes: by its plan if the graph is built, and otherwise as an estimate."""
+    return Session(policy, engine, None, facts, budget, params=params).memory(graph)
 
 
 def why(

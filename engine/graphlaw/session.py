@@ -16,6 +16,7 @@ from graphlaw.analysis.facts.inputs import Facts, Stores, with_stores
 from graphlaw.analysis.facts.stores import store_facts
 from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
+from graphlaw.analysis.footprint import Footprint, Memory
 from graphlaw.analysis.pipeline import Compiler, Progress, Result, doubts_about, run_passes
 from graphlaw.analysis.queries import Answer, Question, prepare
 from graphlaw.analysis.setup import Setup
@@ -78,6 +79,9 @@ class Session:
         result = run_passes(self.analyse(graph), passes, compiler, progress)
         tell(doubts_about(result))
         return result
+
+    def memory(self, graph: Graph) -> Memory:
+        return Footprint.of(self.analyse(graph)).memory()
 
     def verify(self, before: Graph, after: Graph) -> Findings:
         from graphlaw.analysis.verify import verify, verifying_policy

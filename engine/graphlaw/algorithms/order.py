@@ -55,11 +55,16 @@ class Order:
         vertices = self._search.path(int(self.finish[a]), int(self.start[b]))
         return [node for node, _ in groupby(self._node_at[vertices].tolist())]
 
-    def sorted_by(self, place: Column) -> Column:
-        """The nodes as they start, if that with the lowest place always goes next among those that are ready."""
-        by_place = np.argsort(place[self._node_at], kind="stable")
+    def sorted_by(self, place: Column, from_end: bool = False) -> Column:
+        """The nodes as they start, if that with the lowest place always goes next among those that are ready.
+
+        `from_end` fills the order backwards instead, with the highest place that nothing unplaced waits for.
+        """
+        way = -1 if from_end else 1
+        by_place = np.argsort(place[self._node_at], kind="stable")[::way]
         turn = places(by_place)
-        vertices = by_place[least_first(self.dag.size, turn[self.dag.src], turn[self.dag.dst])]
+        src, dst = (turn[self.dag.src], turn[self.dag.dst])[::way]
+        vertices = by_place[least_first(self.dag.size, src, dst)][::way]
         nodes = self._node_at[vertices]
         starting: Column = nodes[self.start[nodes] == vertices]
         return starting

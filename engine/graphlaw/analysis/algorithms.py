@@ -39,6 +39,16 @@ def ranks(order: NodeOrder) -> Rows:
     return [order.codes(order.ranked), np.arange(len(order.ranked), dtype=np.int32)]
 
 
+def _closest_order(call: Call, wish: Rows) -> Rows:
+    order = call.order()
+    nodes, turns = order.numbered(wish, 0)
+    place = np.full(order.size, np.iinfo(np.int64).max)
+    np.minimum.at(place, nodes, turns)
+    numbers = order.dense.sorted_by(place, from_end=True)
+    numbers = numbers[np.isin(numbers, nodes)]
+    return [order.codes(numbers), np.arange(len(numbers), dtype=np.int32)]
+
+
 def _among_members(function: Function, call: Call, members: Rows, queries: Rows, *rest: object) -> Rows:
     order = call.order()
     keys, nodes, found = function(order.dense, order.numbered(members, 1), order.numbered(queries, 1), *rest)
@@ -110,6 +120,7 @@ ALGORITHMS: Mapping[str, Function] = {
     "acyclic_edges": _acyclic_edges,
     "ancestors": lambda _, edges: coarse_ancestors(edges),
     "breadth_first": lambda call, first: call.links().breadth_first(first),
+    "closest_order": _closest_order,
     "coarse_ancestors": lambda _, edges: coarse_ancestors(edges),
     "components": _components,
     "concurrent": partial(_among_members, concurrent),

@@ -26,6 +26,7 @@ COMMANDS = (
     "info",
     "convert",
     "facts",
+    "memory",
     "report",
     "policies",
     "repl",

@@ -10,22 +10,21 @@ from typing import NamedTuple
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.findings import Finding, rules_of
+from graphlaw.analysis.footprint import LIBRARY, Footprint
+from graphlaw.analysis.libraries import library_table, with_library
 from graphlaw.analysis.pipeline import Progress, Refusal, Result, advance
 from graphlaw.datalog.proofs.search import Fact
 from graphlaw.explain.proofs import Proofs
 from graphlaw.explain.reasons import Reason
 from graphlaw.explain.timeline import Timeline
 from graphlaw.graph import Graph
-from graphlaw.language.cache import load_policy, load_roots
 from graphlaw.language.program import Role
-from graphlaw.language.shipped import RULES
-from graphlaw.language.source import RuleError, Source
 from graphlaw.report.drawing import draw
 from graphlaw.report.items import ACTION, REPAIRED, Entry, Item, Versions, list_entries
+from graphlaw.report.memory_map import MemoryMap, memory_map
 from graphlaw.report.neighbourhood import Topic, neighbourhood
 from graphlaw.report.scene import Scene
 
-DRAWING_RULES = RULES / "drawing.dl"
 MAX_DRAWN = 10_000
 MAX_PROVED = 2_000
 FINDING_DEPTH, ACTION_DEPTH = 5, 3
@@ -39,6 +38,7 @@ class Totals(NamedTuple):
     copies: int
     copy_bytes: int
     unsized_copies: int
+    peak_bytes: int | None
 
 
 class Check(NamedTuple):
@@ -64,6 +64,8 @@ class Report(NamedTuple):
     items: Sequence[Item]
     checks: Sequence[Check]
     passes: Sequence[PassRun]
+    memory: MemoryMap | None
+    """Of the graph as it was given. Only a page has it."""
 
 
 def make_report(analysis: Analysis, passes: Iterable[str] | None, progress: Progress, for_page: bool = True) -> Report:
@@ -86,35 +88,30 @@ def make_report(analysis: Analysis, passes: Iterable[str] | None, progress: Prog
     for i, proof in enumerate(_proofs(entries[:MAX_PROVED], versions) if for_page else ()):
         items[i] = replace(items[i], proof=proof)
     progress("drawing")
-    drawable = _versions(_with_drawing_rules(analysis))
-    before = _totals(drawable(graph), items, "only after")
-    after = None if refused else _totals(drawable(result.graph), items, REPAIRED)
+    drawable = _versions(with_library(analysis, "drawing.dl", LIBRARY))
+    memory = memory_map(Footprint(drawable(graph))) if for_page else None
+    before = _totals(drawable(graph), items, "only after", has_peak=for_page)
+    # A rewrite voids a plan, so there is no peak to compare with that of a built graph.
+    is_estimate = memory is not None and memory.memory.arena_bytes is None
+    after = None if refused else _totals(drawable(result.graph), items, REPAIRED, has_peak=is_estimate)
     scene = lru_cache(maxsize=2)(lambda each: Scene(drawable(each)))
     for i, entry in enumerate(entries[:MAX_DRAWN]):
         items[i] = _drawn(items[i], entry, scene)
     policy = analysis.policy.roots[-1].name.removesuffix(".dl")
     runs = list(_passes(result, bool(refused), chosen=passes is not None))
-    return Report(graph.origin.path, policy, notes, before, after, items, _checks(analysis, items), runs)
+    return Report(graph.origin.path, policy, notes, before, after, items, _checks(analysis, items), runs, memory)
 
 
 def _versions(analysis: Analysis) -> Versions:
     return lru_cache(maxsize=4)(lambda graph: analysis if graph is analysis.graph else analysis.of(graph))
 
 
-def _with_drawing_rules(analysis: Analysis) -> Analysis:
-    """On top of the policy, so that its own writers count; or alone, if it has other uses for the library's names."""
-    try:
-        policy = load_roots([*analysis.policy.roots, Source.read(DRAWING_RULES)])
-    except RuleError:
-        policy = load_policy(DRAWING_RULES)
-    return analysis.with_policy(policy)
-
-
-def _totals(analysis: Analysis, items: Sequence[Item], absent: str) -> Totals:
+def _totals(analysis: Analysis, items: Sequence[Item], absent: str, has_peak: bool) -> Totals:
     """`absent` is the status of the findings that this version lacks."""
-    copies, sizes = analysis.database.table("drawn_copy").size, analysis.database.table("drawn_copy_bytes")
+    copies, sizes = library_table(analysis, "drawn_copy").size, library_table(analysis, "drawn_copy_bytes")
     severities = dict(Counter(each.category for each in items if each.category != ACTION and each.status != absent))
-    return Totals(len(analysis.graph.nodes), severities, copies, sum(size for _, size in sizes), copies - sizes.size)
+    copied, peak = sum(size for _, size in sizes), Footprint(analysis).peak.bytes if has_peak else None
+    return Totals(len(analysis.graph.nodes), severities, copies, copied, copies - sizes.size, peak)
 
 
 def _checks(analysis: Analysis, items: Sequence[Item]) -> list[Check]:

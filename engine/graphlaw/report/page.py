@@ -7,23 +7,29 @@ import html
 import json
 from base64 import b64encode
 from collections.abc import Hashable
+from dataclasses import asdict, replace
 from importlib.resources import files
 from pathlib import PurePath
 from string import Template
 from typing import TypeVar
 
+from graphlaw.analysis.footprint import LISTED
 from graphlaw.explain.reasons import Reason
 from graphlaw.report.contents import Report
 from graphlaw.report.drawing import Drawing, Frame, Node
 from graphlaw.report.items import Excerpt, Item
 from graphlaw.report.labels import LINE_HEIGHT, wrapped
 from graphlaw.report.layout import Shape, lay_out
+from graphlaw.report.memory_map import MemoryMap
 from graphlaw.report.records import Record
 from graphlaw.report.text import printable
 
-SCRIPTS = ("elements", "address", "summary", "list", "drawing", "proof", "item", "checks", "main")
+SCRIPTS = (
+    *("elements", "address", "summary", "list", "drawing", "proof", "item", "checks"),
+    *("memory_plot", "memory_controls", "memory", "main"),
+)
 """They share one scope. Only the last does anything but define."""
-STYLES = ("page", "list", "item", "drawing")
+STYLES = ("page", "list", "item", "drawing", "memory")
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -66,7 +72,24 @@ def _data(report: Report) -> Record:
         "frames": [{**frame._asdict(), "lines": list(map(wrapped, frame.caption))} for frame in tables.frames],
         "layouts": [lay_out(shape)._asdict() for shape in tables.shapes],
         "line_height": LINE_HEIGHT,
+        "arena_bytes": report.memory and report.memory.memory.arena_bytes,
+        "memory": _packed(_memory(report.memory)) if report.memory and report.memory.tensors else None,
         "proofs": _packed([_proof(item.proof) for item in report.items if item.proof]),
+    }
+
+
+def _memory(map_: MemoryMap) -> Record:
+    memory = map_.memory
+    tensors = [
+        (each.node, each.index, each.kind, each.bytes, each.born, each.dies, each.last_node, address)
+        for each, address in zip(map_.tensors, map_.addresses, strict=True)
+    ]
+    rest = {name: value for name, value in map_._asdict().items() if name not in ("memory", "addresses")}
+    return {
+        **asdict(replace(memory, live=memory.live[:LISTED])),
+        "live_count": len(memory.live),
+        **rest,
+        "tensors": tensors,
     }
 
 

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.framework import FrameworkNames
+from graphlaw.analysis.libraries import library_table
 
 LinkKind = Literal["data", "control", "crossing", "gap", "order"]
 """A crossing enters or leaves a subgraph. A gap and an order stand for ways through nodes that a drawing leaves out."""
@@ -46,7 +47,7 @@ class Scene:
         self.writers: dict[int, list[int]] = defaultdict(list)
         self.next_writers: dict[tuple[int, int | None], dict[int, None]] = {}
         """The first to write a memory after a node has used it."""
-        for memory, user, writer in sorted(analysis.database.table("drawn_next_write")):
+        for memory, user, writer in sorted(library_table(analysis, "drawn_next_write")):
             self.next_writers.setdefault((user, memory), {})[writer] = None
         self.owner = dict(zip(self.graph.subgraphs.graph.tolist(), self.graph.subgraphs.owner.tolist(), strict=True))
         """Of each subgraph."""

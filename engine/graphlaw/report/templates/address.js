@@ -1,6 +1,6 @@
 // All that the page shows is in its address, as in `#12?q=conv&show=action&sort=saving&group=scope`.
 
-const CHOICES = ["q", "show", "sort", "group"];
+const CHOICES = ["q", "show", "sort", "group", "tensor"];
 
 /** `place` is an item's number or the name of a view, and empty for the first thing to see. */
 const state = {};
@@ -25,13 +25,13 @@ function go(changes, quietly = false) {
   history[quietly || same ? "replaceState" : "pushState"](null, "", address({}));
 }
 
-/** A click that asks for a new tab is left to the browser. */
+/** A click that asks for a new tab is left to the browser. Unless it `data-stays`, the focus goes where it leads. */
 function link(changes, attributes, ...children) {
   function onclick(event) {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     go(changes);
-    if (narrow.matches || !event.currentTarget.isConnected) enterDetail();
+    if (!("data-stays" in attributes) && (narrow.matches || !event.currentTarget.isConnected)) enterDetail();
   }
   return html("a", { ...attributes, href: address(changes), onclick }, children);
 }

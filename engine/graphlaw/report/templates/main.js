@@ -1,14 +1,17 @@
 // Brings the page in line with its state, and starts it.
 
-const VIEWS = new Map([["checks", { title: "What was checked", build: checksView }]]);
+const VIEWS = new Map([
+  ["memory", { title: "Memory", build: memoryView }],
+  ["checks", { title: "What was checked", build: checksView }],
+]);
 
-/** What is on the page now. */
-const shown = { choices: null, matches: [], place: null, item: "" };
+/** What is on the page now. A view may set `update`, to follow the state without being built again. */
+const shown = { choices: null, matches: [], place: null, item: "", update: null };
 
 const isPlain = (event) => !(event.ctrlKey || event.metaKey || event.altKey);
 
 function renderList() {
-  const choices = address({ place: "" });
+  const choices = address({ place: "", tensor: "" });
   if (choices !== shown.choices) Object.assign(shown, { choices, matches: showList() });
 }
 
@@ -23,7 +26,7 @@ function choose(changes, quietly = false) {
 }
 
 function renderTabs() {
-  const tab = (place, title, isCurrent) => link({ place }, { "aria-current": isCurrent ? "page" : false }, title);
+  const tab = (place, title, isCurrent) => link({ place, tensor: "" }, { "aria-current": isCurrent ? "page" : false }, title);
   replace(byId("tabs"),
     report.items.length && tab(shown.item, "Findings and actions", !VIEWS.has(state.place)),
     [...VIEWS].map(([place, { title }]) => tab(place, title, place === state.place)));
@@ -38,8 +41,8 @@ function render() {
   if (item) shown.item = state.place;
   renderTabs();
   if (!view) markRow(item);
-  if (state.place === shown.place) return;
-  shown.place = state.place;
+  if (state.place === shown.place) return shown.update?.();
+  Object.assign(shown, { place: state.place, update: null });
   replace(byId("detail"), view ? view.build() : item ? itemView(item) : missingView());
   byId("detail").scrollTop = 0;
   centreDrawings();

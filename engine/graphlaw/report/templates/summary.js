@@ -7,7 +7,7 @@ const bySeverity = ({ findings }) =>
 
 /** `tone` colours the last value. */
 function figure(name, measure, format, remark, tone = "") {
-  const values = [report.before, report.after].filter(Boolean).map((totals) => format(measure(totals)));
+  const values = [report.before, report.after].filter((totals) => totals && measure(totals) !== null).map((totals) => format(measure(totals)));
   const last = values.pop();
   return html("div", {}, html("dt", {}, name), html("dd", {},
     values.map((was) => html("span", { class: "was" }, `${was} → `)), html("span", { class: tone }, last), html("small", {}, remark)));
@@ -32,6 +32,8 @@ function showSummary() {
     findingsFigure(),
     figure("Copies", (totals) => totals.copies, number, after && `by ${counted(items.filter(isAction).length, "action")}`),
     figure("Bytes copied", (totals) => totals.copy_bytes, size, bytes.filter(Boolean).join(", ")),
+    before.peak_bytes && figure("Peak memory", (totals) => totals.peak_bytes, size, report.arena_bytes === null
+      ? "estimated, in file order" : `arena ${size(report.arena_bytes)}`),
     figure("Nodes", (totals) => totals.nodes, number, "with subgraphs"));
   byId("notes").hidden = !notes.length;
   byId("notes").open = notes.length <= 2 && !narrow.matches;
