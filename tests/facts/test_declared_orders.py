@@ -200,3 +200,18 @@ def test_cycles_and_components_agree_with_the_closure(seed):
 def test_a_leader_is_the_least_as_written(ask):
     rules = FACTS + ".decl leader(n: Node, of: Node) = components(runs_before)"
     assert ask("z = Op(); a = Op(z); m = Op(z)", rules, "leader(_, n)") == [("a",)]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_closest_order_is_filled_from_the_end(seed):
+    rng = random.Random(seed)
+    edges, turns = [(a, b) for b in range(12) for a in range(b) if rng.random() < 0.2], rng.sample(range(12), 12)
+    graph = ";".join(f"n{b} = Op({', '.join(f'n{a}' for a, to in edges if to == b)})" for b in range(12))
+    wishes = "".join(f'wish("n{n}", {turn}).' for n, turn in enumerate(turns))
+    policy = f"{FACTS}.decl wish(n: Node, turn: number) {wishes} .decl place(n: Node, i: number) = closest_order(wish)"
+    left, expected = set(range(12)), {}
+    while left:
+        last = max((n for n in left if not any(a == n and b in left for a, b in edges)), key=turns.__getitem__)
+        left.remove(last)
+        expected[f"n{last}"] = len(left)
+    assert {row["n"]: row["i"] for row in graphlaw.query(graphlaw.loads(graph), "place(n, i)", policy)} == expected

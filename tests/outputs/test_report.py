@@ -154,3 +154,9 @@ def test_graphviz_shows_names_as_they_are(tmp_path):
     picture = pygraphviz.AGraph(tmp_path / "g.dot").draw(format="svg", prog="dot")
     shown = {element.text for element in ElementTree.fromstring(picture).findall(".//{*}text")}
     assert {printable(name).replace("\t", "\\t") for name in AWKWARD_NAMES} <= shown
+
+
+def test_an_action_that_nothing_implements_is_listed_with_its_proof():
+    policy = '.import "safe.dl"\n.action wish(n: Node) "wish {n}"\n.pass p { .phase q { wish(n) :- node(n, "Relu"). } }'
+    [item] = report_of("x = Data(); y = Relu(x)", policy).items
+    assert (item.status, [each.text for each in item.proof.children]) == ("from a pass", ['node("y", "Relu")'])

@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.libraries import library_table, with_library
+from graphlaw.analysis.steps import ALWAYS_APART
 from graphlaw.datalog.table import Table
+from graphlaw.graph.steps import Runs
 
 LIBRARY = "footprint.dl"
 LISTED = 10
@@ -68,6 +70,8 @@ class Memory:
     for none (`unused`)."""
     idle: tuple[IdleRange, ...]
     """The largest."""
+    steps: tuple[str, ...]
+    """In a framework's file, the step that all this is about, or the steps that were taken as one."""
 
 
 class Peak(NamedTuple):
@@ -91,13 +95,24 @@ class Span(NamedTuple):
 class Footprint:
     """Evaluates only what is asked for."""
 
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, steps: tuple[str, ...] = ()) -> None:
         """`analysis` is under a policy that includes the library."""
         self.analysis = analysis
+        self.steps = steps
 
     @classmethod
     def of(cls, analysis: Analysis) -> Footprint:
-        return cls(with_library(analysis, LIBRARY))
+        return cls.highest(with_library(analysis, LIBRARY))
+
+    @classmethod
+    def highest(cls, analysis: Analysis) -> Footprint:
+        """Of the step with the highest peak. Many steps are taken as one, since each apart costs an analysis."""
+        if not (steps := analysis.graph.steps):
+            return cls(analysis)
+        runs = Runs(analysis.graph, steps)
+        groups = [[step] for step in runs.steps] if 0 < len(runs.steps) <= ALWAYS_APART else [list(runs.steps)]
+        parts = (cls(analysis.of_part(runs.part(group)), tuple(step.name for step in group)) for group in groups)
+        return max(parts, key=lambda each: each.peak.bytes)
 
     def table(self, name: str) -> Table:
         return library_table(self.analysis, name)
@@ -152,6 +167,7 @@ class Footprint:
             unsized=self.unsized,
             arena_by_use=_largest_first((texts[use], size) for use, size in self.table("arena_use")),
             idle=self._idle(),
+            steps=self.steps,
         )
 
     def _idle(self) -> tuple[IdleRange, ...]:

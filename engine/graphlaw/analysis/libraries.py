@@ -10,7 +10,7 @@ from graphlaw.language.source import RuleError, Source
 
 
 def with_library(analysis: Analysis, *files: str) -> Analysis:
-    """On top of the policy, so that what it adds to the model counts; or alone, if it has other uses for their names."""
+    """On top of the policy, so that its additions to the model count; or alone, if their names clash."""
     roots = [Source.read(RULES / file) for file in files]
     try:
         policy = load_roots([*analysis.policy.roots, *roots])

@@ -79,7 +79,7 @@ def make_report(analysis: Analysis, passes: Iterable[str] | None, progress: Prog
         notes.append(f"The graph was not rewritten: the pass {result.passes[-1]} refused it.")
     progress("checking")
     versions = _versions(analysis)
-    entries = list_entries(analysis, result, refused, versions)
+    entries = list_entries(analysis, analysis.check(), result, refused, versions)
     items = [each.item for each in entries]
     for limit, what in ((MAX_PROVED, "proofs"), (MAX_DRAWN, "drawings")):
         if len(items) > limit:
@@ -89,11 +89,12 @@ def make_report(analysis: Analysis, passes: Iterable[str] | None, progress: Prog
         items[i] = replace(items[i], proof=proof)
     progress("drawing")
     drawable = _versions(with_library(analysis, "drawing.dl", LIBRARY))
-    memory = memory_map(Footprint(drawable(graph))) if for_page else None
-    before = _totals(drawable(graph), items, "only after", has_peak=for_page)
+    memory = memory_map(footprint := Footprint.highest(drawable(graph))) if for_page else None
+    before = _totals(drawable(graph), items, "only after", footprint.peak.bytes if memory else None)
     # A rewrite voids a plan, so there is no peak to compare with that of a built graph.
     is_estimate = memory is not None and memory.memory.arena_bytes is None
-    after = None if refused else _totals(drawable(result.graph), items, REPAIRED, has_peak=is_estimate)
+    peak = Footprint.highest(drawable(result.graph)).peak.bytes if is_estimate and not refused else None
+    after = None if refused else _totals(drawable(result.graph), items, REPAIRED, peak)
     scene = lru_cache(maxsize=2)(lambda each: Scene(drawable(each)))
     for i, entry in enumerate(entries[:MAX_DRAWN]):
         items[i] = _drawn(items[i], entry, scene)
@@ -106,11 +107,11 @@ def _versions(analysis: Analysis) -> Versions:
     return lru_cache(maxsize=4)(lambda graph: analysis if graph is analysis.graph else analysis.of(graph))
 
 
-def _totals(analysis: Analysis, items: Sequence[Item], absent: str, has_peak: bool) -> Totals:
+def _totals(analysis: Analysis, items: Sequence[Item], absent: str, peak: int | None) -> Totals:
     """`absent` is the status of the findings that this version lacks."""
     copies, sizes = library_table(analysis, "drawn_copy").size, library_table(analysis, "drawn_copy_bytes")
     severities = dict(Counter(each.category for each in items if each.category != ACTION and each.status != absent))
-    copied, peak = sum(size for _, size in sizes), Footprint(analysis).peak.bytes if has_peak else None
+    copied = sum(size for _, size in sizes)
     return Totals(len(analysis.graph.nodes), severities, copies, copied, copies - sizes.size, peak)
 
 

@@ -25,6 +25,8 @@ def memory_lines(memory: Memory) -> Iterator[str]:
         yield "peak: unknown, since no tensor of the step has a known size"
     else:
         yield f"peak: {amount(memory.peak_bytes)} at {memory.peak_node}, if {ORDER}"
+    if memory.steps:
+        yield f"step: {memory.steps[0]}" if len(memory.steps) == 1 else f"{len(memory.steps):,} steps are taken as one"
     yield from _arena_lines(memory)
     if memory.unsized:
         yield f"left out: {counted(memory.unsized, 'tensor')} of unknown size"

@@ -9,14 +9,16 @@ from itertools import pairwise
 from textwrap import dedent
 from typing import NamedTuple
 
-from graphlaw.analysis.actions import Action, Stage
+from graphlaw.analysis.actions import Action
 from graphlaw.analysis.analysis import Analysis
-from graphlaw.analysis.findings import Finding, find, rules_of
+from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.pipeline import Result
 from graphlaw.explain.reasons import Reason
 from graphlaw.graph import Graph
-from graphlaw.language.program import SEVERITIES, Program, Role
+from graphlaw.graph.steps import Runs, in_steps
+from graphlaw.language.program import SEVERITIES, Program
 from graphlaw.report.drawing import Drawing
+from graphlaw.report.text import lacks_size
 
 ACTION, REPAIRED = "action", "repaired"
 MAX_REPAIRS = 12
@@ -50,6 +52,7 @@ class Item:
     nodes: Sequence[str]
     framework_names: Mapping[str, Sequence[str]]
     rule: Excerpt
+    lacks_size: bool = False
     repairs: Sequence[int] = ()
     """For a repaired finding, the places in the list of the actions that did it."""
     drawings: tuple[Drawing, ...] = ()
@@ -68,11 +71,14 @@ class Entry(NamedTuple):
     drawn_on: tuple[Graph, ...]
 
 
-def list_entries(start: Analysis, result: Result, refused: Sequence[Finding], versions: Versions) -> list[Entry]:
+def list_entries(
+    start: Analysis, found: Sequence[Finding], result: Result, refused: Sequence[Finding], versions: Versions
+) -> list[Entry]:
     """What is left to do comes first. `refused` are the findings that stopped the passes, whose work then is void."""
     actions = [] if refused else list(_actions(result))
-    findings = [*_checked(start, None if refused else result), *_reported(result, refused, versions)]
-    findings = list({(each.item.name, each.source.row): each for each in reversed(findings)}.values())[::-1]
+    findings = [*_checked(start, found, None if refused else result, versions), *_reported(result, refused, versions)]
+    once: dict[object, Entry] = {}
+    findings = [each for each in findings if once.setdefault((each.item.name, each.source.row), each) is each]
     findings.sort(key=lambda each: (each.item.status == REPAIRED, SEVERITIES.index(each.item.category)))
     repaired = {i: each for i, each in enumerate(findings) if each.item.status == REPAIRED}
     for i, places in _repairs(repaired, actions, versions):
@@ -81,34 +87,56 @@ def list_entries(start: Analysis, result: Result, refused: Sequence[Finding], ve
     return [*findings, *actions]
 
 
-def _checked(start: Analysis, result: Result | None) -> Iterator[Entry]:
+def _checked(
+    start: Analysis, findings: Sequence[Finding], result: Result | None, versions: Versions
+) -> Iterator[Entry]:
     """A finding is not repaired either if it comes back with the same subject and other columns."""
-    findings, program = start.check(), start.policy.program
     unrepaired = result.unrepaired if result else findings
-    graphs = (start.graph, result.graph) if result else (start.graph,)
+    graphs, program = (start.graph, result.graph) if result else (start.graph,), start.policy.program
     found, left = ({(each.rule, each.row) for each in group} for group in (findings, unrepaired))
     new = [each for each in unrepaired if (each.rule, each.row) not in found]
     recast = {(each.rule, each.row[:1]) for each in new}
-    for each in findings:
+    for each, part, _ in _located(findings, ((part, program) for part in _parts(graphs[0])), versions):
         remains = (each.rule, each.row) in left or (each.rule, each.row[:1]) in recast
-        yield _finding(each, "not repaired" if remains else REPAIRED, graphs[0], program, graphs)
-    yield from (_finding(each, "only after", graphs[-1], program, graphs) for each in new)
+        yield _finding(each, "not repaired" if remains else REPAIRED, part, program, graphs)
+    for each, part, _ in _located(new, ((part, program) for part in _parts(graphs[-1])), versions):
+        yield _finding(each, "only after", part, program, graphs)
+
+
+def _parts(graph: Graph) -> Iterator[Graph]:
+    """Where a finding of `check` may hold: in all steps together, or else in one."""
+    yield in_steps(graph)
+    if graph.steps:
+        runs = Runs(graph, graph.steps)
+        yield from (runs.part([step]) for step in runs.steps)
 
 
 def _reported(result: Result, refused: Sequence[Finding], versions: Versions) -> Iterator[Entry]:
     """The findings of the passes themselves, each on the graph of the first phase that has it."""
+    places = [(stage.graph, stage.phase.program) for stage in result.stages]
+    for status, findings, among in (
+        ("stops the passes", refused, places[-1:]),
+        ("from a pass", result.findings, places),
+    ):
+        for each, graph, program in _located(findings, among, versions):
+            yield _finding(each, status, graph, program, (graph,))
 
-    def entry(finding: Finding, status: str, stage: Stage) -> Entry:
-        return _finding(finding, status, stage.graph, stage.phase.program, (stage.graph,))
 
-    yield from (entry(each, "stops the passes", result.stages[-1]) for each in refused)
-    wanted = set(result.findings)
-    for stage in result.stages:
-        if wanted and (rules := rules_of(stage.phase.program, Role.FINDING, in_phase=True)):
-            analysis = versions(stage.graph).under(stage.phase.program)
-            findings = [each for each in find(analysis.database, analysis.naming, rules) if each in wanted]
-            wanted.difference_update(findings)
-            yield from (entry(each, "from a pass", stage) for each in findings)
+def _located(
+    findings: Sequence[Finding], places: Iterable[tuple[Graph, Program]], versions: Versions
+) -> list[tuple[Finding, Graph, Program]]:
+    """Each with the first graph and program that derive it, or with the last if none does."""
+    where: dict[int, tuple[Graph, Program]] = {}
+    pending = dict(enumerate(findings))
+    for graph, program in places if findings else ():
+        where.update(dict.fromkeys(pending, (graph, program)))
+        rules = (rule for name in {each.rule for each in pending.values()} for rule in program.rules.get(name, ()))
+        cited = {(rule.head.relation, rule.span.citation) for rule in rules}
+        rows = {name: set(versions(graph).under(program).database.table(name)) for name in dict(cited)}
+        pending = {i: f for i, f in pending.items() if (f.rule, f.source) not in cited or f.row not in rows[f.rule]}
+        if not pending:
+            break
+    return [(each, *where[i]) for i, each in enumerate(findings)]
 
 
 def _finding(each: Finding, status: str, graph: Graph, program: Program, drawn_on: tuple[Graph, ...]) -> Entry:
@@ -124,7 +152,9 @@ def _actions(result: Result) -> Iterator[Entry]:
     for each in result.actions:
         seen, program = each.stage.graph, each.stage.phase.program
         texts = (each.kind, each.message, _aside(each), each.reason, each.phase)
-        item = Item(ACTION, *texts, each.bytes, each.nodes, {}, _excerpt(program, each.kind, each.source))
+        item = Item(
+            ACTION, *texts, each.bytes, each.nodes, {}, _excerpt(program, each.kind, each.source), lacks_size(each)
+        )
         yield Entry(item, each, seen, program, (seen, following.get(seen, seen)))
 
 
@@ -147,9 +177,8 @@ def _repairs(
                 on[subject].append(place)
                 for node in (*nodes, owners.get(int(graph.graph_of[subject]))):
                     naming[node].append(place)
-        table = versions(graph).database.table
-        rows = {name: set(table(name)) for name in {each.item.name for each in findings.values()}}
-        gone = {i: each.source.numbers for i, each in findings.items() if each.source.row not in rows[each.item.name]}
+        left = {(each.rule, each.row) for each in versions(graph).check()}
+        gone = {i: each.source.numbers for i, each in findings.items() if (each.item.name, each.source.row) not in left}
         for i, nodes in gone.items():
             candidates = (index.get(node) for index, some in ((on, nodes[:1]), (naming, nodes)) for node in some)
             yield i, next(filter(None, candidates), [])

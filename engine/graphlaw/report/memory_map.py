@@ -61,16 +61,16 @@ def memory_map(footprint: Footprint) -> MemoryMap:
 
 
 def packed(spans: Sequence[Span]) -> list[int]:
-    """Addresses for a graph without a plan: in turn, each tensor gets the lowest that is free for all its life."""
+    """Addresses for a graph without a plan: from the longest-lived on, each gets the lowest that is free all its life."""
     # The rows are start, end, born and dies. The columns are the tensors so far, sorted by start.
     placed = np.zeros((4, len(spans)), np.int64)
-    addresses = []
-    for count, span in enumerate(spans):
+    addresses = [0] * len(spans)
+    for count, (i, span) in enumerate(sorted(enumerate(spans), key=lambda pair: pair[1].born - pair[1].dies)):
         starts, ends, born, dies = placed[:, :count]
         rivals = np.flatnonzero((born <= span.dies) & (dies >= span.born))
         floors = np.maximum.accumulate(np.concatenate([[0], ends[rivals]]))
         fits = np.append(starts[rivals] - floors[:-1] >= span.bytes, True)
-        addresses.append(address := int(floors[fits.argmax()]))
+        address = addresses[i] = int(floors[fits.argmax()])
         at = starts.searchsorted(address, side="right")
         placed[:, at + 1 : count + 1] = placed[:, at:count]
         placed[:, at] = address, address + span.bytes, span.born, span.dies

@@ -3,7 +3,7 @@
 const PAGE_SIZE = 200;
 const isAction = (item) => item.category === "action";
 const isOpen = (item) => !isAction(item) && item.status !== "repaired";
-const cost = (item) => (item.bytes === null ? "" : signedSize(item.bytes));
+const cost = (item) => (item.lacks_size ? "size unknown" : item.bytes === null ? "" : signedSize(item.bytes));
 
 const FILTERS = new Map([
   ["", { holds: () => true, label: (count) => `all ${number(count)}` }],
@@ -82,7 +82,10 @@ function itemRow(item) {
 
 function groupRow(group) {
   const open = group.members.filter(isOpen).length;
-  const totals = [counted(group.members.length, "item"), group.bytes && signedSize(group.bytes)].filter(Boolean);
+  const unsized = group.members.filter((item) => item.lacks_size).length;
+  const totals = [
+    counted(group.members.length, "item"), group.bytes && signedSize(group.bytes), unsized && `${number(unsized)} of unknown size`,
+  ].filter(Boolean);
   return html("details", { ontoggle: (event) => fillGroup(event.target, group) },
     html("summary", { class: "row", tabindex: -1 },
       html("b", {}, breakable(group.scope)),

@@ -110,6 +110,7 @@ function memoryIntroduction(map) {
   const remarks = [
     "Time counts the nodes, as if they ran one at a time in the file's order. Variables and weights are not in the peak.",
     map.arena_bytes === null && "The graph has no static memory plan, so the addresses are only an illustration.",
+    map.steps.length && (map.steps.length > 1 ? `${counted(map.steps.length, "step")} are taken as one.` : `The step is ${map.steps[0]}.`),
     map.unsized && `Left out: ${counted(map.unsized, "tensor")} of unknown size.`,
     map.omitted && `Not drawn: the smallest ${counted(map.omitted, "tensor")}.`,
     map.omitted_signals && `Not drawn: the last ${counted(map.omitted_signals, "event")}.`,

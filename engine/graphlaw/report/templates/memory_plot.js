@@ -153,12 +153,13 @@ class MemoryPlot {
     if (this.chosen) Object.assign(pen, { strokeStyle: this.colours.accent, lineWidth: 3 }).strokeRect(...this.boxOf(this.chosen));
   }
 
-  /** Boxes that overlap are translucent, so that their common part shows, and large enough to be noticed. */
+  /** Boxes that overlap are translucent, so that their common part shows, and large enough to be noticed. Slivers are pale. */
   paintTensor(tensor) {
     const [left, top, width, height] = this.boxOf(tensor);
     const pen = this.pen;
     const gap = tensor.overlaps ? -2 * (Math.min(width, height) < 3) : Number(Math.min(width, height) > 3) / 2;
-    pen.globalAlpha = this.matches && !this.matches.has(tensor) ? 0.18 : tensor.overlaps ? 0.7 : 1;
+    const weight = tensor.overlaps ? 0.7 : clamp((tensor.bytes / this.span) * this.height, 0.25, 1);
+    pen.globalAlpha = !this.matches ? weight : this.matches.has(tensor) ? 1 : 0.15;
     pen.fillStyle = this.colours[tensor.overlaps ? "overlap" : tensor.kind];
     pen.fillRect(left + gap, top + gap, width - 2 * gap, height - 2 * gap);
     const start = Math.max(left, AXIS.left) + 4;

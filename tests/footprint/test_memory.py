@@ -1,0 +1,97 @@
+"""`graphlaw memory` on graphs that are not built."""
+
+import random
+
+import pytest
+
+import graphlaw
+from graphlaw.analysis.footprint import Span
+from graphlaw.report.memory_map import packed
+from support.outputs import CONFLICT, graphlaw_json, write_graph
+from support.outputs import graphlaw as run
+from support.page import TRAINING
+
+
+def random_nodes(seed):
+    """Each has a size, or None for a view, and the places of its inputs."""
+    rng = random.Random(seed)
+    nodes = [(rng.randint(1, 99), [])]
+    for i in range(1, 40):
+        is_view = rng.random() < 0.25
+        inputs = rng.choices(range(max(0, i - 8), i), k=1 if is_view else rng.randint(1, 3))
+        nodes.append((None if is_view else rng.randint(1, 999), inputs))
+    return nodes
+
+
+def notation(nodes):
+    return "\n".join(
+        f"n{i} = {'Op' if size else 'Reshape'}({', '.join(f'n{j}' for j in inputs)}){f' -> int8[{size}]' if size else ''}"
+        for i, (size, inputs) in enumerate(nodes)
+    )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_peak_is_that_of_running_the_nodes(seed):
+    nodes = random_nodes(seed)
+
+    def source(i):
+        return i if nodes[i][0] else source(nodes[i][1][0])
+
+    def alive(time):
+        needed = {source(j) for size, inputs in nodes[time:] if size for j in inputs}
+        return {i for i in range(time + 1) if nodes[i][0] and (i == time or i in needed)}
+
+    totals = [sum(nodes[i][0] for i in alive(time)) for time in range(len(nodes))]
+    time = totals.index(max(totals))
+    memory = graphlaw.memory(graphlaw.loads(notation(nodes)))
+    assert (memory.arena_bytes, memory.peak_bytes, memory.peak_node) == (None, max(totals), f"n{time}")
+    assert {each.node for each in memory.live} == {f"n{i}" for i in alive(time)}
+    assert [each.bytes for each in memory.largest] == sorted((size for size, _ in nodes if size), reverse=True)[:10]
+
+
+def test_both_back_ends_agree():
+    graph = graphlaw.loads(CONFLICT)
+    assert graphlaw.memory(graph, engine="pydatalog") == graphlaw.memory(graph)
+
+
+def test_a_copy_that_a_rewrite_appends_runs_just_before_its_user():
+    graph = graphlaw.loads("w = Variable(); sum = HcomAllReduce(w); a = Op(); b = Op(a); c = Op(b)")
+    tensors = graphlaw.memory(graphlaw.optimize(graph).graph).largest
+    assert [(each.born, each.dies) for each in tensors if each.kind == "copy"] == [(1, 2)]
+
+
+def test_a_policy_teaches_it_a_view_and_may_use_its_names():
+    graph = graphlaw.loads("a = Op() -> int8[8]; b = Mine(a); c = Op(b) -> int8[1]")
+    policy = '.import "safe.dl"\nop_class(View, "Mine").\n.decl peak(n: Node)\npeak(n) :- node(n, _).'
+    assert [graphlaw.memory(graph).peak_bytes, graphlaw.memory(graph, policy).peak_bytes] == [16, 9]
+
+
+def test_the_command_prints_text_and_json():
+    record = graphlaw_json("memory", TRAINING)
+    assert (record["arena_bytes"], record["peak_node"]) == (None, "gradients")
+    assert record["peak_bytes"] == sum(each["bytes"] for each in record["live"])
+    assert record["bytes_by_kind"]["variable"] == 2 * 4 * (784 * 512 + 512 * 10) + 8
+    assert run("memory", TRAINING).stdout.startswith("peak: 3.9 MiB at gradients, if the nodes run one at a time")
+
+
+def test_unknown_sizes_are_counted_and_make_no_peak(tmp_path):
+    path = write_graph(tmp_path / "g.txt", "x = Data() -> float[-1]; y = Relu(x)")
+    lines = run("memory", path).stdout.splitlines()
+    assert lines[0].startswith("peak: unknown")
+    assert "left out: 2 tensors of unknown size" in lines
+
+
+def test_tensors_that_live_together_get_addresses_apart():
+    rng = random.Random(0)
+    spans = [
+        Span(rng.randint(1, 50), born, born + rng.randint(0, 9), 0, 0, 0, 0) for born in rng.choices(range(99), k=300)
+    ]
+    cells = [
+        (time, address)
+        for span, start in zip(spans, packed(spans), strict=True)
+        for time in range(span.born, span.dies + 1)
+        for address in range(start, start + span.bytes)
+    ]
+    assert len(set(cells)) == len(cells)
+    peak = max(sum(span.bytes for span in spans if span.born <= time <= span.dies) for time in range(99))
+    assert max(address for _, address in cells) < 1.5 * peak
