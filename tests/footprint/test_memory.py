@@ -24,10 +24,9 @@ def random_nodes(seed):
 
 
 def notation(nodes):
-    return "\n".join(
-        f"n{i} = {'Op' if size else 'Reshape'}({', '.join(f'n{j}' for j in inputs)}){f' -> int8[{size}]' if size else ''}"
-        for i, (size, inputs) in enumerate(nodes)
-    )
+    calls = ((size, ", ".join(f"n{j}" for j in inputs)) for size, inputs in nodes)
+    lines = (f"Op({inputs}) -> int8[{size}]" if size else f"Reshape({inputs})" for size, inputs in calls)
+    return "\n".join(f"n{i} = {line}" for i, line in enumerate(lines))
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -87,7 +87,8 @@ class Analysis:
         """The same graph and given facts under any other policy, where the same values have the same codes."""
         other = self._copy()
         other.policy = policy
-        other.database = type(self.database)(policy.program, self._facts(), self.database.settings)
+        other._given = given_tables(policy, self.world, (), {}) | self._given
+        other.database = type(self.database)(policy.program, other._facts(), self.database.settings)
         return other
 
     def of(self, rewritten: Graph) -> Analysis:
