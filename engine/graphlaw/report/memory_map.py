@@ -61,7 +61,7 @@ def memory_map(footprint: Footprint) -> MemoryMap:
 
 
 def packed(spans: Sequence[Span]) -> list[int]:
-    """Addresses for a graph without a plan: from the longest-lived on, each gets the lowest that is free all its life."""
+    """Addresses without a plan: from the longest-lived on, each tensor gets the lowest that is free all its life."""
     # The rows are start, end, born and dies. The columns are the tensors so far, sorted by start.
     placed = np.zeros((4, len(spans)), np.int64)
     addresses = [0] * len(spans)
