@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphlaw.datalog import aggregates, growing, joins, numpy_backend, operators, table
+from graphlaw.datalog import aggregates, growing, joins, numpy_backend, operators, sieves, table
 from support.datalog import compiled, database, rows_of
 from support.random_programs import RandomProgram
 
@@ -10,7 +10,7 @@ from support.random_programs import RandomProgram
 def assert_agrees(seeds, engine, values):
     derived = 0
     for seed in seeds:
-        program = RandomProgram(seed, values)
+        program = RandomProgram(seed, values, subsuming=seed % 3 == 0)
         db = database(compiled("\n".join(program.ours)), engine, params={"k": program.parameter})
         found = {name: rows_of(db, name) for name in program.arity}
         assert found == program.clingo_rows(), "\n".join([f"seed {seed}", *program.ours])
@@ -27,7 +27,7 @@ def test_small_programs(engine):
 @pytest.mark.parametrize("values", [range(-2, 5), [-(10**8), -5, 0, 1, 999, 10**7, 2 * 10**8]], ids=["dense", "sparse"])
 def test_columns_indexes_and_planner_agree_with_tuples(monkeypatch, few, values):
     """With the thresholds lowered, small programs take the paths that large tables do."""
-    for module in (aggregates, growing, operators, table):
+    for module in (aggregates, growing, operators, sieves, table):
         monkeypatch.setattr(module, "FEW", few)
     monkeypatch.setattr(table, "MANY", few + 1)
     monkeypatch.setattr(growing, "MAX_TAIL", 4)

@@ -126,6 +126,7 @@ def test_a_recursion_whose_order_may_matter_gets_a_warning(step, blamed):
     ("text", "message"),
     [
         ("out(n, a, y) <= mid(n, b, y) :- a < b.", "only by another row of 'out'"),
+        ("out(n, x + 1, 0) :- link(n, _, _), x = max y : out(_, y, _).", "write a subsumption"),
         ("out(n, a, _) <= out(n, b, _) :- a <= b.", "rows that tie would subsume each other; write '<'"),
         ("out(n, a, y) <= out(n, b, y) :- a < c.", "'c' has no value here"),
         ("mid(a, b, c) :- out(a, b, c).\nout(n, a, y) <= out(n, b, y) :- mid(a, b, _).", "itself: out -> mid -> out"),

@@ -1,5 +1,7 @@
 """`.param`, from each place that can set one."""
 
+import re
+
 import pytest
 from click.testing import CliRunner
 
@@ -91,7 +93,13 @@ def test_commands_take_values_and_proofs_show_them(run):
     assert "limit is 16" in run("why", "g.graph", 'large("x")', "--policy", "p.dl", "--param", "limit=0x10").output
     assert "unlike 'ten'" in run("check", "g.graph", "--policy", "p.dl", "--param", "limit=ten").output
     assert run("fmt", "--check", "p.dl").exit_code == 0
-    assert "singleton" not in run("lint", "p.dl").output
+
+
+def test_lint_tells_unused_ones_and_the_reference_lists_all(run):
+    assert re.findall(r"warning: (.*)", run("lint", "p.dl").output) == [
+        f"nothing uses '{name}' [unused-parameter]" for name in ("start", "key")
+    ]
+    assert "`.param limit: number = 20`" in run("reference", "p.dl").output
 
 
 def test_an_importer_changes_the_default_and_an_import_keeps_its_variables(run, tmp_path):

@@ -8,7 +8,7 @@ import clingo
 class RandomProgram:
     """One stratified program in both notations. A relation may negate or aggregate only those of lower levels."""
 
-    def __init__(self, seed, values):
+    def __init__(self, seed, values, subsuming=False):
         self.random = random.Random(seed)
         self.values = values
         self.arity = {f"r{i}": self.random.choice([0, 1, 1, 2, 2, 2, 3]) for i in range(9)}
@@ -23,6 +23,22 @@ class RandomProgram:
                 self.add(self.atom(name, []), [])
             for _ in range(self.random.randint(1, 3) if level else 0):
                 self.rule(name)
+            if subsuming and not level and self.arity[name]:
+                self.subsumption(name)
+
+    def subsumption(self, name):
+        """clingo gets the facts under another name, and a rule that keeps those which no other row subsumes."""
+        weaker = [f"A{i}" for i in range(self.arity[name])]
+        compared = self.random.sample(weaker, self.random.randint(1, len(weaker)))
+        stronger = [f"B{each}" if each in compared else each for each in weaker]
+        tested = compared[: self.random.randint(1, len(compared))]
+        signs = ["<", ">", "<=", ">="][: 4 if tested == compared else 2]
+        test = ", ".join(f"{each} {self.random.choice(signs)} B{each}" for each in tested)
+        left, right = (f"({', '.join(side)})" for side in (weaker, stronger))
+        self.ours.append(f"{name}{left} <= {name}{right} :- {test}.")
+        self.theirs = [f"every_{line}" if line.startswith(name) else line for line in self.theirs]
+        beaten = f"every_{name}{right}, {left} != {right}, {test}"
+        self.theirs.append(f"{name}{left} :- every_{name}{left}, #count {{ 1 : {beaten} }} = 0.")
 
     def add(self, head, body):
         for side, lines in enumerate((self.ours, self.theirs)):
@@ -112,5 +128,5 @@ class RandomProgram:
         rows = {name: set() for name in self.arity}
         with control.solve(yield_=True) as models:
             for symbol in next(iter(models)).symbols(atoms=True):
-                rows[symbol.name].add(tuple(argument.number for argument in symbol.arguments))
+                rows.get(symbol.name, set()).add(tuple(argument.number for argument in symbol.arguments))
         return rows

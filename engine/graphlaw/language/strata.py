@@ -13,15 +13,19 @@ from graphlaw.language.source import Diagnostics, Span
 
 Needs = Mapping[str, Sequence[str]]
 Vertex = TypeVar("Vertex")
+USE_SUBSUMPTION = "; to keep the best value in a recursion, write a subsumption: r(key, a) <= r(key, b) :- a < b."
 
 
 def stratify(relations: Mapping[str, p.Relation], rules: Iterable[p.Rule], diagnostics: Diagnostics) -> p.Program:
     by_head: dict[str, list[p.Rule]] = {name: [] for name in relations}
     reads = {name: dict.fromkeys(relation.host_reads) for name, relation in relations.items()}
     complete = [(name, read, relation.span) for name, relation in relations.items() for read in relation.host_reads]
+    in_extremes: set[Span] = set()
     for rule in rules:
         by_head[rule.head.relation].append(rule)
         for literal, nested in p.walk(rule.body):
+            if isinstance(literal, p.Aggregation) and (literal.selects or literal.function in ("min", "max")):
+                in_extremes.update(each.span for each in literal.body)
             if isinstance(literal, p.Builtin) and relations[literal.relation].follows:
                 reads[rule.head.relation][literal.relation] = None
             elif isinstance(literal, p.Atom):
@@ -33,7 +37,7 @@ def stratify(relations: Mapping[str, p.Relation], rules: Iterable[p.Rule], diagn
         for name, relation in relations.items()
         for subsumption in relation.subsumptions
         for literal, _ in p.walk(subsumption.conditions)
-        if isinstance(literal, p.Atom)
+        if isinstance(literal, p.Atom) or (isinstance(literal, p.Builtin) and relations[literal.relation].follows)
     ]
     for name, atom in compared:
         reads[name][atom.relation] = None
@@ -52,7 +56,7 @@ def stratify(relations: Mapping[str, p.Relation], rules: Iterable[p.Rule], diagn
             if read == relations[reader].follows:
                 _report_order(cycle[1:], by_head, diagnostics)
             else:
-                _report_cycle(cycle, span, diagnostics)
+                diagnostics.error(span, _cycle_in_words(cycle) + (USE_SUBSUMPTION if span in in_extremes else ""))
     program = p.Program(relations, {name: tuple(found) for name, found in by_head.items()}, needs, strata)
     for stratum in dict.fromkeys(strata[name] for name, relation in relations.items() if relation.subsumptions):
         if not diagnostics.errors and program.is_recursive(stratum[0]) and (found := obstacle(program, stratum)):
@@ -70,12 +74,10 @@ def _report_order(path: list[p.Relation], rules: Mapping[str, list[p.Rule]], dia
     diagnostics.error(next(uses, path[0].span) if len(path) > 1 else path[0].span, message)
 
 
-def _report_cycle(cycle: list[p.Relation], span: Span, diagnostics: Diagnostics) -> None:
+def _cycle_in_words(cycle: list[p.Relation]) -> str:
     names = [each.doc if each.role is Role.INTERNAL else each.name for each in cycle]
     steps = " -> ".join([names[0], f"!{names[1]}", *names[2:]])
-    diagnostics.error(
-        span, f"'{cycle[0].name.partition('/')[0]}' depends on itself through a negation or an aggregate: {steps}"
-    )
+    return f"'{cycle[0].name.partition('/')[0]}' depends on itself through a negation or an aggregate: {steps}"
 
 
 def _path(start: str, goal: str, needs: Needs) -> list[str]:

@@ -9,6 +9,7 @@ from graphlaw.language.lowering import Lowering
 from graphlaw.language.safety import check_safety
 from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics
+from graphlaw.language.vetoes import asked_about
 
 
 def add_subsumption(statement: s.Subsumption, scope: Scope, diagnostics: Diagnostics) -> None:
@@ -34,6 +35,8 @@ def _checked(statement: s.Subsumption, body: p.Body, scope: Scope, diagnostics: 
     check_safety(body, (), (), diagnostics)
     inference = Inference(scope, diagnostics)
     inference.body(body)
+    if asked_about(body):
+        diagnostics.error(span, "a subsumption cannot ask what is waived")
     pairs = list(zip(weaker.arguments, stronger.arguments, strict=True))
     keys = tuple(i for i, (a, b) in enumerate(pairs) if _name(a) and _name(a) == _name(b))
     others = [pair for i, pair in enumerate(pairs) if i not in keys]

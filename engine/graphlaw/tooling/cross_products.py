@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 
+from graphlaw.datalog.proofs.written import is_lookup
 from graphlaw.language import program as p
 
 
@@ -17,7 +18,8 @@ def unjoined_atoms(body: p.Body, needed: Iterable[p.Var], outer: Sequence[p.Var]
     uses = Counter(name for literal in body for name in _names(p.variables_of(literal)))
     uses.update(_names([*needed, *outer]))
     others = [literal for literal in body if not isinstance(literal, p.Atom)]
-    constant = _with_computed(set(), others)
+    named = (p.variables_of(each)[0] for each in body if isinstance(each, p.Atom) and is_lookup(each))
+    constant = _with_computed(_names(named), others)
     columns = {atom: _names(p.variables_of(atom)) - constant for atom in body if isinstance(atom, p.Atom)}
     atoms = {atom: names for atom, names in columns.items() if any(uses[name] > 1 for name in names)}
 

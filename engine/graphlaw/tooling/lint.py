@@ -42,6 +42,8 @@ def lint(sources: Sequence[Source], unsaved: Mapping[Path, str]) -> list[Diagnos
             in_doubt |= files.keys()
             continue
         names = {name for file in files.values() for each in statements(file) for name in relations_read(each)}
+        words = (word for file in files.values() for word in mentions(file.statements, Kind.VALUE))
+        names |= {f".param {word.text}" for word in words if policy.scope.parameter(word)}
         for place in files.keys() & given.keys():
             if place not in read:
                 found += _singletons(files[place], policy.scope)
@@ -94,6 +96,9 @@ def _unused(file: s.File, read: Container[str]) -> Iterator[Diagnostic]:
     for each in declarations:
         if each.name.text not in read and each.role not in RESULTS and not (is_library and each.doc):
             yield _warning(each.name.span, f"nothing reads '{each.name.text}'; {remedy}", "unused-relation")
+    for parameter in (each for each in file.statements if isinstance(each, s.Parameter)):
+        if f".param {parameter.name.text}" not in read and not (is_library and parameter.doc):
+            yield _warning(parameter.name.span, f"nothing uses '{parameter.name.text}'", "unused-parameter")
 
 
 def _unoffered(file: s.File, scope: Scope) -> Iterator[Diagnostic]:

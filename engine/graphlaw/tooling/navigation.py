@@ -124,7 +124,8 @@ class Navigator:
             return []
         in_enums = [(word, each) for each in self._declared for word in members(each) if word.text == name]
         if any(_holds(word.span, offset) for word in value_words(around)):
-            return in_enums
+            parameters = (each for each in self._declared if isinstance(each, s.Parameter))
+            return in_enums or [(each.name, each) for each in parameters if each.name.text == name]
         named = [(each.name, each) for each in self._declared if each.name.text == name]
         # A user's declaration hides a shipped one from the user's files only.
         own = [pair for pair in named if pair[0].span.source.is_shipped == self._file.source.is_shipped]

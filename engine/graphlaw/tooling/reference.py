@@ -13,7 +13,7 @@ from graphlaw.language.shipped import RULES
 from graphlaw.language.source import Source
 from graphlaw.tooling.rule_files import parse_whole, rule_files
 
-Declared = s.Declaration | s.TypeDeclaration | s.Algorithm
+Declared = s.Declaration | s.TypeDeclaration | s.Algorithm | s.Parameter
 
 INTRODUCTION = (
     "What each rule file offers. `graphlaw reference` writes this page from the `///` comments of the rules. "
@@ -50,6 +50,8 @@ def signature(declared: Declared) -> str:
     """The declaration on one line, without its texts or cells."""
     if isinstance(declared, s.Algorithm):
         return algorithms.signature(declared)
+    if isinstance(declared, s.Parameter):
+        return f".param {declared.name.text}: {declared.type.text} = {declared.default.span.text}"
     if isinstance(declared, s.TypeDeclaration):
         directive, sign = TYPE_FORMS[declared.form]
         parts = " | ".join(part.text for part in declared.parts)
