@@ -1,6 +1,8 @@
 """The layers of docs/architecture.md: which package may import which, and what Python may not know."""
 
 import ast
+import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -12,6 +14,7 @@ from graphlaw.language.shipped import POLICIES
 from support.shared import REPOSITORY
 
 ENGINE = REPOSITORY / "engine" / "graphlaw"
+EXAMPLE = REPOSITORY / "examples" / "training.graph"
 TREES = {path.relative_to(ENGINE): ast.parse(path.read_text("utf-8")) for path in sorted(ENGINE.rglob("*.py"))}
 
 PLUMBING = {"errors", "files", "packing", "caches", "parser_tables"}
@@ -112,3 +115,18 @@ def test_python_outside_the_formats_names_no_operator_type():
     assert {"HcomAllReduce", "Identity", "NetOutput", "ApplyAdam"} <= types
     strings = [(path, node.value) for path, node in nodes_outside("formats") if isinstance(node, ast.Constant)]
     assert [(path, text) for path, text in strings if text in types] == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "idle"),
+    [
+        (["--version"], {"graph", "language"}),
+        (["info", EXAMPLE], {"analysis", "rewrite"}),
+        (["check", EXAMPLE], {"rewrite", "explain", "tooling", "testing"}),
+    ],
+)
+def test_a_command_loads_no_layer_that_it_does_not_use(arguments, idle):
+    program = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import graphlaw.__main__"
+    printed = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True).stdout
+    loaded = {name.split(".")[1] for name in printed.splitlines()[-1].split() if name.startswith("graphlaw.")}
+    assert loaded & {"cli", *idle} == {"cli"}

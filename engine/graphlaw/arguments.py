@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from graphlaw.analysis.facts.inputs import input_named
-from graphlaw.analysis.pipeline import Result
 from graphlaw.datalog.given import Value
 from graphlaw.errors import GraphlawError
 from graphlaw.files import StrPath
@@ -26,8 +25,8 @@ Given = TypeVar("Given")
 def a_graph(value: object) -> Graph:
     if isinstance(value, Graph):
         return value
-    if isinstance(value, Result):
-        raise GraphlawError("expected a Graph, not a Result; pass result.graph")
+    if isinstance(getattr(value, "graph", None), Graph):
+        raise GraphlawError(f"expected a Graph, not a {type(value).__name__}; pass its .graph")
     raise _unlike("a Graph", value, "; graphlaw.load(path) and graphlaw.loads(text) give one")
 
 

@@ -16,8 +16,6 @@ from graphlaw.analysis.facts.inputs import Facts, Stores, with_stores
 from graphlaw.analysis.facts.stores import store_facts
 from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
-from graphlaw.analysis.footprint import Footprint, Memory
-from graphlaw.analysis.pipeline import Compiler, Progress, Result, doubts_about, run_passes
 from graphlaw.analysis.queries import Answer, Question, prepare
 from graphlaw.analysis.setup import Setup
 from graphlaw.arguments import FactSources, a_graph, given_facts, of_kind
@@ -34,6 +32,8 @@ from graphlaw.language.policy import Policy
 from graphlaw.language.shipped import DEFAULT_POLICY
 
 if TYPE_CHECKING:
+    from graphlaw.analysis.footprint import Memory
+    from graphlaw.analysis.pipeline import Compiler, Progress, Result
     from graphlaw.explain.reasons import Account
 
 Passes = Iterable[str] | None
@@ -76,11 +76,15 @@ class Session:
     def optimize(
         self, graph: Graph, passes: Passes, compiler: Compiler | None = None, progress: Progress = lambda _: None
     ) -> Result:
+        from graphlaw.analysis.pipeline import doubts_about, run_passes
+
         result = run_passes(self.analyse(graph), passes, compiler, progress)
         tell(doubts_about(result))
         return result
 
     def memory(self, graph: Graph) -> Memory:
+        from graphlaw.analysis.footprint import Footprint
+
         return Footprint.of(self.analyse(graph)).memory()
 
     def verify(self, before: Graph, after: Graph) -> Findings:

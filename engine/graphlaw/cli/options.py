@@ -6,13 +6,12 @@ import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from graphlaw.cli.terminal import warn
 from graphlaw.datalog.budget import Budget
-from graphlaw.datalog.database import Settings
 from graphlaw.datalog.engines import ENGINES
 from graphlaw.datalog.profile import Profile
 from graphlaw.errors import GraphlawError
@@ -24,7 +23,9 @@ from graphlaw.graph.options import Options, as_text
 from graphlaw.language.parameters import Params, Typed
 from graphlaw.language.shipped import DEFAULT_POLICY, POLICIES
 from graphlaw.report.text import profile_lines
-from graphlaw.session import Session
+
+if TYPE_CHECKING:
+    from graphlaw.datalog.database import Settings
 
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
@@ -112,6 +113,8 @@ def evaluating(command: Command) -> Command:
         policy: str = DEFAULT_POLICY,
         **rest: Any,
     ) -> None:
+        from graphlaw.session import Session
+
         session = Session(policy, engine, stores, facts, settings.budget, settings.profile, settings.params)
         command(session=session, **rest)
 
@@ -131,6 +134,8 @@ def solving(command: Command) -> Command:
     @functools.wraps(command)
     def wrapper(max_rows: int | None, max_rounds: int | None, profile: bool, params: Params, **rest: Any) -> None:
         typed = {name: Typed(value) for name, value in params.items()}
+        from graphlaw.datalog.database import Settings
+
         settings = Settings(Budget(max_rows, max_rounds), Profile() if profile else None, typed)
         try:
             command(settings=settings, **rest)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from graphlaw.analysis.actions import Action
-from graphlaw.analysis.findings import Finding
-from graphlaw.analysis.pipeline import Result
 from graphlaw.report.text import lacks_size
+
+if TYPE_CHECKING:
+    from graphlaw.analysis.actions import Action
+    from graphlaw.analysis.findings import Finding
+    from graphlaw.analysis.pipeline import Result
 
 Record = dict[str, object]
 

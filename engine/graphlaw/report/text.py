@@ -6,12 +6,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 
-from graphlaw.analysis.actions import Action
-from graphlaw.analysis.findings import Finding
-from graphlaw.analysis.pipeline import Result
-from graphlaw.analysis.queries import Answer
-from graphlaw.datalog.profile import Profile
+if TYPE_CHECKING:
+    from graphlaw.analysis.actions import Action
+    from graphlaw.analysis.findings import Finding
+    from graphlaw.analysis.pipeline import Result
+    from graphlaw.analysis.queries import Answer
+    from graphlaw.datalog.profile import Profile
+
 
 PROFILE_ROWS = 40
 MAX_LISTED = 12
