@@ -45,7 +45,7 @@ def parse(words):
     add("--only", **some_of(QUESTIONS), default=QUESTIONS, help=f"some of {', '.join(QUESTIONS)}")
     add("--schedules", type=int, default=2, help="runs of the executor for one graph")
     add("--edits", type=int, default=0, help="judge `verify` on this many random edits of each graph instead")
-    add("--batch", type=int, default=400, help="graphs in one call of graphlaw")
+    add("--batch", type=int, default=1000, help="graphs in one call of graphlaw")
     add("--out", type=Path, default=Path("build/fresh-graphs"), help="the folder for failing graphs")
     add("--keep", type=int, default=3, help="graphs to write for each kind of failure")
     add("--shrink", action="store_true", help="make them as small as they get, at some seconds each")
@@ -88,6 +88,7 @@ def main(words=None):
             counts[failure.kind] += 1
             kept = sorted([*smallest[failure.kind], failure], key=lambda each: each.before.size())
             smallest[failure.kind] = kept[: options.keep]
+        gc.collect()
     print(", ".join(f"{name}: {count}" for name, count in trial.totals.items()))
     print(f"CPU seconds: {time.process_time() - start:.0f}")
     for kind, count in sorted(counts.items()):
@@ -102,5 +103,5 @@ def main(words=None):
 
 
 if __name__ == "__main__":
-    gc.set_threshold(200_000, 10, 10)  # The judges make many small objects that refer to each other.
+    gc.disable()  # Once for each batch is enough, and much cheaper.
     sys.exit(main())

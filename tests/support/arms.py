@@ -27,7 +27,7 @@ class Arms:
             (number, switch.depth) for switch, number in self.number.items() if known[switch][0].does.type == "LoopCond"
         }
         self.runs = {}  # key: its cases. Those of an Exit are the loop's own.
-        self.leaves = {}  # key of an Exit: its cases within the loop
+        self.arrivals = {}  # key of an Exit or a Merge: the cases in which each of its inputs arrives
         self._fill(model, model.root, self.always)
 
     def _fill(self, model, graph, around):
@@ -35,12 +35,12 @@ class Arms:
             cases = around
             if self.names:
                 arriving = [self.sent(*port) for port in node.inputs.values() if port[0].does.flow != "NextIteration"]
-                if node.does.flow == "Merge":
+                if node.does.flow in ("Exit", "Merge"):
+                    self.arrivals[node.key] = arriving
                     arriving = [_union(arriving)]
                 for each in arriving + [self.runs.get(other.key, around) for other in node.controls]:
                     cases &= each
                 if node.does.flow == "Exit":
-                    self.leaves[node.key] = cases
                     cases = self.whatever(cases, [number for number, depth in self.ending if depth == node.depth])
             self.runs[node.key] = cases
             for inner in node.subgraphs:

@@ -8,9 +8,10 @@ import random
 import zlib
 from functools import partial
 
+from support.dataflow import Dataflow
 from support.identity_pass import deleted_by_ge
 from support.operators import COPIES
-from support.plain_graph import FIRST, LATER, read_plain
+from support.plain_graph import read_plain
 
 
 def differences(before, after, schedules=12, *, identity_pass=False):
@@ -47,91 +48,26 @@ class Cell:
         return self is other or (self.origin is not None and self.origin.comes_from(other))
 
 
-class Scope:
-    """One run of one graph."""
-
-    def __init__(self, graph, path, arguments, then):
-        self.graph, self.path, self.arguments, self.then = graph, path, arguments, then
-        self.outputs = {}  # (node, rounds): its tensors, or None if it is on an arm that was not taken
-        self.missing = {}  # (node, rounds): how many of its edges have yet to deliver
-        self.busy = 0
-
-
-class Run:
+class Run(Dataflow):
     """One step: as it is meant or, given that run, on the device. Hazards that the meant run has do no harm."""
 
     def __init__(self, model, branches, rng, meant=None, deleted=()):
-        self.model, self.branches, self.rng, self.deleted = model, branches, rng, deleted
+        super().__init__(model, rng, rounds=2 + branches % 2)
+        self.branches, self.deleted = branches, deleted
         self.meant, self.on_device = meant, meant is not None
-        self.rounds = 2 + branches % 2
         self.stored, self.reads, self.hazards, self.lasting = {}, {}, set(), []
         self.has_chosen = False
-        if Run not in model.memo:
-            model.memo[Run] = _wiring(model)
-        self.successors, self.labels = model.memo[Run]
-        self.ready = ready = []
+        self.labels = model.memo.get(Run) or model.memo.setdefault(
+            Run, {n: _label(n.key) for n in model.nodes.values()}
+        )
         self.enter(model.root, (), {}, self.finish_step)
-        # Each node gets a rank as it becomes ready, and keeps it: uniform choices seldom let one lag far behind.
-        while ready:
-            task = max(ready)
-            ready.remove(task)
-            self.run(*task[1:])
+        self.drain()
+        self.has_chosen |= self.has_looped
 
-    def enter(self, graph, path, arguments, then):
-        scope = Scope(graph, path, arguments, then)
-        for node in self.model.graphs[graph]:
-            if not node.predecessors:
-                self.offer(scope, node, ())
-        if not scope.busy:
-            then(scope)
-
-    def offer(self, scope, node, rounds):
-        scope.busy += 1
-        self.ready.append((self.rng.random() + (not node.reads), scope, node, rounds))
-
-    def finish(self, scope, node, rounds, outputs):
-        scope.outputs[node, rounds] = outputs
-        for reached in self.reached(node, rounds) if node.does.flow else (rounds,):
-            for other in self.successors[node]:
-                left = scope.missing.get((other, reached)) or _edges_into(other, reached)
-                scope.missing[other, reached] = left - 1
-                if left == 1:
-                    self.offer(scope, other, reached)
-        scope.busy -= 1
-        if not scope.busy:
-            scope.then(scope)
-
-    def reached(self, node, rounds):
-        """The rounds that a node's outputs go to."""
-        match node.does.flow:
-            case "Enter":
-                self.has_chosen = True
-                return [(*rounds, number) for number in range(self.rounds + 1 if node.does.is_invariant else 1)]
-            case "NextIteration":
-                return [(*rounds[:-1], rounds[-1] + 1)] if rounds[-1] < self.rounds else []
-            case "Exit":
-                return [rounds[:-1]] if rounds[-1] == self.rounds else []
-        return [rounds]
-
-    def delivered(self, scope, node, rounds):
-        match node.does.flow:
-            case "Enter":
-                rounds = rounds[:-1] if node.does.is_invariant or not rounds[-1] else None
-            case "NextIteration":
-                rounds = (*rounds[:-1], rounds[-1] - 1)
-            case "Exit":
-                rounds = (*rounds, self.rounds)
-        return scope.outputs.get((node, rounds))
-
-    def run(self, scope, node, rounds):
-        inputs = {}
-        for slot, (producer, out) in node.inputs.items():
-            outputs = self.delivered(scope, producer, rounds)
-            if outputs and outputs[out] is not None:
-                inputs[slot] = outputs[out]
-        runs = bool(inputs) if node.does.flow == "Merge" else len(inputs) == len(node.inputs)
-        runs = runs and all(self.delivered(scope, other, rounds) is not None for other in node.controls)
+    def run(self, scope, node, rounds, inputs, runs):
         path = scope.path + rounds
+        if node.does.flow == "Merge":
+            self.reads[node.key, path, "arrivals"] = list(inputs)
         if node.does.type not in COPIES and not node.is_assign:
             self.reads[node.key, path, "running"] = runs
         if not runs:
@@ -198,7 +134,7 @@ class Run:
         data = {}
         for slot in slots:
             data[slot] = tuple([cell.data for cell in inputs[slot]])
-            if self.on_device and slot in spoiled and node.reads:
+            if self.on_device and slot in spoiled:
                 self.garble(inputs[slot])
         is_write_back = node.is_assign and all(map(Cell.comes_from, inputs[1], inputs[0]))
         if self.on_device or not is_write_back:
@@ -219,7 +155,7 @@ class Run:
         data = self.read(node, path, touched, written)
         seed = hash((self.labels[node], path, *sorted(data.items())))
         outputs = [self.tensor(node, out, seed) for out in range(does.outputs)]
-        for slot in written:
+        for slot in self.rng.sample(written, len(written)) if len(written) > 1 else written:
             if not self.on_device and any(cell.is_constant for cell in inputs[slot]):
                 inputs[slot] = [Cell(cell.data) for cell in inputs[slot]]
             target = _slice(inputs[slot], *does.slice) if does.slice else inputs[slot]
@@ -331,21 +267,6 @@ class Run:
 
 def _label(text):
     return zlib.crc32(text.encode())
-
-
-def _wiring(model):
-    successors = {node: [] for node in model.nodes.values()}
-    for node in successors:
-        for other in node.predecessors:
-            successors[other].append(node)
-    return successors, {node: _label(node.key) for node in successors}
-
-
-def _edges_into(node, rounds):
-    if node.does.flow != "Merge" or not rounds:
-        return len(node.predecessors)
-    absent = FIRST if rounds[-1] else LATER
-    return len(node.controls) + sum(producer.only_in != absent for producer, _ in node.inputs.values())
 
 
 def _slice(tensor, start, end):

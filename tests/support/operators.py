@@ -57,6 +57,7 @@ class Operator:
         self.parent_index = _number(op, "_parent_node_index")
         self.result_indexes = [_number(desc, "_parent_node_index") for desc in op.input_desc if self.is_result]
         self.input_rows, self.rows = [_rows(d) for d in op.input_desc], [_rows(d) for d in op.output_desc]
+        self.input_dtypes, self.dtypes = [d.dtype for d in op.input_desc], [d.dtype for d in op.output_desc]
         self.slice = self._slice()
         self.has_parts = bool(self.is_split or self.is_concat or self.slice)
         self.ref_pairs = self._ref_pairs()

@@ -122,10 +122,12 @@ def changed_nodes(meant, after):
 
 
 def changed_arms(meant, after, arms):
-    new = arms.runs | arms.leaves
-    for key, cases in (meant.arms.runs | meant.arms.leaves).items():
-        if new.get(key, cases) != cases and after.nodes[key].does.type not in COPIES:
+    for key, cases in meant.arms.runs.items():
+        if arms.runs.get(key, cases) != cases and after.nodes[key].does.type not in COPIES:
             yield f"arm: {key} runs on other arms"
+    for key, cases in meant.arms.arrivals.items():
+        if arms.arrivals[key] != cases:
+            yield f"arm: an input of {key} arrives on other arms"
 
 
 def lost_orders(meant, unrolled):

@@ -50,6 +50,11 @@ class Node:
         producer, out = self.inputs[slot]
         return producer.source(0, skipped) if producer.key in skipped else (producer, out)
 
+    def takes_handle(self, slot):
+        """An input that has lost its ReadVariableOp still takes a tensor."""
+        producer, out = self.inputs[slot]
+        return out in producer.handles and self.does.input_dtypes[slot] == producer.does.dtypes[out]
+
     def place(self):
         """Finds the loop that it lies in, from its predecessors."""
         forward = [other for other in self.predecessors if other.state == "done"]
@@ -69,10 +74,9 @@ class Node:
     def settle(self):
         """Finds what it does with each input, from which of them are handles."""
         does, inputs = self.does, self.inputs
-        given = [slot for slot, (producer, out) in inputs.items() if out in producer.handles]
+        given = [slot for slot, (producer, _) in inputs.items() if producer.handles and self.takes_handle(slot)]
         if does.is_argument and self.owner and does.parent_index in self.owner.inputs:
-            producer, out = self.owner.inputs[does.parent_index]
-            self.handles = (0,) if out in producer.handles else ()
+            self.handles = (0,) if self.owner.takes_handle(does.parent_index) else ()
         elif does.is_handle:
             self.handles = (0,)
         elif does.is_loop:
@@ -148,8 +152,9 @@ class Plain:
         for graph in node.subgraphs:
             self._link(graph, node)
         if node.subgraphs and not node.does.is_loop:
-            returned = self.returned(node.subgraphs[0])
-            node.handles = [out for out, (producer, port) in returned.items() if port in producer.handles]
+            result = self.results.get(node.subgraphs[0])
+            slots = filter(result.takes_handle, result.inputs) if result else ()
+            node.handles = [result.does.result_indexes[slot] for slot in slots]
         node.state = "done"
         self.graphs[node.graph].append(node)
 

@@ -68,14 +68,16 @@ class Trial:
             yield from (Failure(kind, details, before.sketch, part) for kind, details in answers if details)
 
     def judge(self, before, after):
-        wrong = []
+        wrong = lost = []
         if "sound" in self.questions:
             yield "unsound", (wrong := violations(before, after))
             if not wrong and deleted_by_ge(after):
-                yield "unsound once GE has deleted copies", violations(before, after, identity_pass=True)
+                yield "unsound once GE has deleted copies", (lost := violations(before, after, identity_pass=True))
         if "run" in self.questions and not races(before):
             self.totals["executed"] += 1
-            yield "wrong data", differences(before, after, self.schedules, identity_pass=True)
+            yield "wrong data", (changed := differences(before, after, self.schedules, identity_pass=True))
+            if "sound" in self.questions and not (wrong or lost):
+                yield "the judges disagree", changed
         if "check" in self.questions:
             yield "hazard left", hazards(after)
         if "needless" in self.questions and not wrong:

@@ -134,6 +134,14 @@ def test_neither_misses_a_needless_copy(text):
     assert not differences(before, without(before, "c"), 30)
 
 
+def test_both_reject_a_copy_that_reaches_a_merge_on_either_arm():
+    text = ARMS + "a = Identity(v) after no; b = Neg(x) after yes; m = Merge(a, b)"
+    before, after = plain(text), plain(text.replace(" after no", ""))
+    assert violations(before, after) == ["arm: an input of main/m arrives on other arms"]
+    assert not differences(before, before)
+    assert differences(before, after)
+
+
 RACES = {
     "opposite arms": (ARMS + "w = Assign(v, x) after yes; r = Neg(v) after no", []),
     "one arm": (ARMS + "w = Assign(v, x) after yes; r = Neg(v) after yes", [("main/w", "main/r")]),
