@@ -25,6 +25,8 @@ def check_steps(analysis: Analysis, check: Callable[[Analysis], list[Finding]]) 
     if graph.steps is None:
         return check(analysis)
     runs = Runs(graph, graph.steps)
+    if len(runs.steps) == 1 and len(runs.part(runs.steps).nodes) == len(graph.nodes):
+        return check(analysis)
 
     def found_in(steps: Sequence[Step]) -> Iterator[Finding]:
         if len(steps) == 1 or len(steps) > ALWAYS_APART:
