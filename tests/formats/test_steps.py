@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from graphlaw import check, loads, optimize, query
+from graphlaw import check, loads, optimize, query, why
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.steps import check_steps
 from graphlaw.graph.steps import in_steps
@@ -100,6 +100,18 @@ def test_keep_overrides_the_steps():
 def test_a_finding_that_steps_share_is_reported_once():
     graph = loads(V + update("a") + update("b") + group("one", "a", "b") + group("other", "a", "b"))
     assert (len(graph.steps.names), races(graph)) == (2, [{"a", "b"}])
+
+
+def test_a_finding_names_its_step_and_is_proved_there():
+    graph = loads(V + LOSS + update("a") + update("b") + group("one", "a", "loss") + group("other", "b", "loss"))
+    assert [(each.values["writer"], each.step) for each in check(graph)] == [("a", "one"), ("b", "other")]
+    for writer, step in (("a", "one"), ("b", "other")):
+        told = why(graph, f'race("{writer}", "loss")')
+        assert (told.holds, told.notes) == (True, (f"this is in the step {step}",))
+
+
+def test_why_says_when_a_finding_needs_parts_that_never_run_together():
+    assert "check does not report this" in why(loads(V + INIT + LOSS), "race(_, _)").notes[0]
 
 
 def test_steps_outlast_a_rewrite_and_a_pickle():

@@ -41,6 +41,8 @@ class Finding:
     """From `check_files`, in a stage dump: the next stage of the same graph that lacks this finding, if any."""
     in_baseline: bool | None = field(default=None, repr=False, compare=False)
     """Internal: whether an earlier check had it. None if none was given."""
+    step: str = field(default="", compare=False)
+    """In a graph with several steps: the name of the first step that has this finding."""
 
 
 def derivations(database: Database, rules: Iterable[p.Rule]) -> Iterator[tuple[p.Rule, Row, Mapping[str, int]]]:

@@ -9,7 +9,9 @@ from itertools import groupby
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.doubts import in_a_line, misspelt
+from graphlaw.analysis.findings import rules_of
 from graphlaw.analysis.naming import NODE
+from graphlaw.analysis.steps import steps_with
 from graphlaw.datalog.proofs.search import Instance
 from graphlaw.errors import GraphlawError
 from graphlaw.explain.failures import Failures, shared_out
@@ -36,13 +38,29 @@ def explain(timeline: Timeline, text: str, depth: int | None = None, at: str | N
     """`at` names a phase, or the end. By default it is wherever the question first holds, or could have."""
     timeline = timeline.knowing(text)
     question = compile_question(text, timeline.analysis.policy)
-    account = _account(timeline, question, moments_for(timeline, question, at), depth)
+    account = _in_steps(timeline, question, depth) if timeline.analysis.graph.steps and not at else None
+    account = account or _account(timeline, question, moments_for(timeline, question, at), depth)
     notes = [*account.notes, *_unquoted_names(question, timeline.analysis)]
     notes += map(in_a_line, misspelt((each.body for each in question.alternatives), timeline.start.program))
     if not account.holds and not at and (idle := idle_phases(timeline, question.relations)):
         cause = f"; the passes stopped early: {timeline.refusal.splitlines()[0]}" if timeline.refusal else ""
         notes.append(f"these phases bear on it, but did not run: {', '.join(idle)}{cause}")
     return replace(account, notes=tuple(notes))
+
+
+def _in_steps(timeline: Timeline, question: Question, depth: int | None) -> Account | None:
+    """A finding of `check` is proved in a step that has it. None for any other question."""
+    checks = {rule.head.relation for rule in rules_of(timeline.start.program, Role.FINDING, in_phase=False)}
+    if question.atom is None or question.atom.relation not in checks:
+        return None
+    for name, analysis in steps_with(timeline.analysis, question.atom.relation):
+        step = Timeline(analysis)
+        if (account := _account(step, question, [step.start], depth)).holds:
+            return replace(account, notes=(*account.notes, f"this is in the step {name}"))
+    if not (account := _account(timeline, question, [timeline.start], depth)).holds:
+        return None
+    apart = "check does not report this: it holds only if parts that never run together are taken as one graph"
+    return replace(account, notes=(*account.notes, apart))
 
 
 def explain_here(analysis: Analysis, text: str, depth: int | None = None) -> Account:

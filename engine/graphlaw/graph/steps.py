@@ -63,10 +63,10 @@ class Runs:
         whole = np.count_nonzero(kept) == len(graph.nodes)
         return replace(graph if whole else with_nodes(graph, kept), steps=Steps(tuple(steps), ~kept))
 
-    def together(self, nodes: Iterable[int]) -> bool:
-        """Whether one step runs them all."""
-        sets = sorted(map(self._running, nodes), key=len)
-        return not sets or any(all(step in other for other in sets) for step in sets[0])
+    def first_to_run(self, nodes: Iterable[int], among: range) -> int | None:
+        """Of those places in `steps`, the first whose step runs all the nodes."""
+        fewest, *others = sorted(map(self._running, nodes), key=len) or [frozenset(among)]
+        return min((each for each in fewest if each in among and all(each in other for other in others)), default=None)
 
     def sole_steps(self) -> tuple[Ids, Ids]:
         """Each node that only one step runs, and the place of that step in `steps`."""

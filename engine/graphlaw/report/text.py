@@ -67,6 +67,8 @@ def finding_details(finding: Finding) -> Iterator[str]:
         yield f"remedy: {finding.remedy}"
     for node, names in finding.framework_names.items():
         yield f"in the framework, {node} is {listed(names)}"
+    if finding.step:
+        yield f"in the step {finding.step}"
     if finding.first_stage:
         yield f"first appears at stage {finding.first_stage}"
     if finding.ended_stage:
