@@ -68,10 +68,23 @@ class Choices:
 
     def separate(self, a: Column, b: Column) -> Mask:
         """Whether one choice has a and b on different sides. A node on two sides of it is taken to be on neither."""
-        apart: Mask = np.isin(a, self._columns[0]) & np.isin(b, self._columns[0])
-        pairs = zip(a[apart].tolist(), b[apart].tolist(), strict=True)
-        apart[apart] = [self._opposed(self._sides[one], self._sides[other]) for one, other in pairs]
+        rows, choice, side = self._by_node
+        a, b = (np.minimum(nodes, len(rows) - 1) for nodes in (a, b))
+        product = rows[a] * rows[b]
+        apart: Mask = (product == 1) & (choice[a] == choice[b]) & (side[a] != side[b])
+        several = product > 1
+        pairs = zip(a[several].tolist(), b[several].tolist(), strict=True)
+        apart[several] = [self._opposed(self._sides[one], self._sides[other]) for one, other in pairs]
         return apart
+
+    @cached_property
+    def _by_node(self) -> tuple[Column, Column, Column]:
+        """How many rows each node has, and the choice and side of one of them. The last entry stands for all later."""
+        nodes, choices, sides = self._columns
+        rows = np.append(np.bincount(nodes), 0)
+        choice, side = np.zeros((2, len(rows)), np.int64)
+        choice[nodes], side[nodes] = choices, sides
+        return rows, choice, side
 
     @staticmethod
     def _opposed(one: dict[int, set[int]], other: dict[int, set[int]]) -> bool:
