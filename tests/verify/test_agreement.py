@@ -32,8 +32,8 @@ def test_both_give_the_recorded_verdict_on_the_results_of_ge():
     for case in judged[::STRIDE]:
         before, after = graphlaw.loads(case["input"]), graphlaw.loads(case["expected"])
         reasons = recorded[case["name"]]
-        assert bool(violations(before, after)) == (bool(reasons) and case["name"] not in SOUND_BY_VALUE), case["name"]
-        assert bool(verify(before, after)) == bool(reasons), case["name"]
+        unsound = bool(reasons) and case["name"] not in SOUND_BY_VALUE
+        assert (bool(violations(before, after)), bool(verify(before, after))) == (unsound, unsound), case["name"]
 
 
 @pytest.mark.parametrize("seed", range(15))
@@ -56,7 +56,6 @@ def order_is_possible(finding, model):
     return not any(starts[first].before & ends[second].bit for first, second in combinations(steps, 2))
 
 
-@pytest.mark.xfail(reason="verify compares writes, and the brute-force check values", strict=False)
 @pytest.mark.parametrize("races", RACES)
 def test_rejects_every_unsound_mutant_and_hardly_any_other(rewritten, races):
     verdicts = Counter()

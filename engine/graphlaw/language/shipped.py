@@ -13,7 +13,7 @@ GRAMMAR = Path(str(files("graphlaw.grammar"))) / "rules.lark"
 ALGORITHMS = RULES / "algorithms.dl"
 DEPRECATED = RULES / "deprecated.dl"
 JUDGE = RULES / "verify" / "policy.dl"
-POLICIES = ("safe", "ge2020", "ge2026")
+POLICIES = ("safe", "lean", "ge2020", "ge2026")
 DEFAULT_POLICY = POLICIES[0]
 
 
