@@ -94,3 +94,30 @@ def test_tensors_that_live_together_get_addresses_apart():
     assert len(set(cells)) == len(cells)
     peak = max(sum(span.bytes for span in spans if span.born <= time <= span.dies) for time in range(99))
     assert max(address for _, address in cells) < 1.5 * peak
+
+
+def test_optimize_says_what_it_does_to_the_peak(tmp_path):
+    path = write_graph(tmp_path / "g.txt", "w = Variable() -> int8[100]; sum = HcomAllReduce(w)")
+    lines = run("optimize", path, "--dry-run").stdout.splitlines()
+    assert lines[-2] == "estimated peak of live bytes: 100 B -> 200 B (+100 B)"
+    assert graphlaw_json("optimize", path, "--dry-run")["peak"] == {
+        "before_bytes": 100,
+        "after_bytes": 200,
+        "unsized": 0,
+    }
+    assert graphlaw_json("optimize", path, "--dry-run", "--no-peak")["peak"] is None
+
+
+def test_a_large_graph_gets_the_estimate_only_on_request(tmp_path, monkeypatch):
+    monkeypatch.setattr("graphlaw.cli.optimize.MAX_NODES_FOR_PEAK", 3)
+    path = write_graph(tmp_path / "g.txt", CONFLICT)
+    assert [bool(graphlaw_json("optimize", path, "--dry-run", *flag)["peak"]) for flag in ([], ["--peak"])] == [
+        False,
+        True,
+    ]
+
+
+def test_a_peak_too_large_to_add_up_stops_no_rewrite(tmp_path):
+    huge = "".join(f"x{i} = Data() -> int8[{2**61}];" for i in range(5))
+    done = run("optimize", write_graph(tmp_path / "g.txt", huge + CONFLICT), "--dry-run")
+    assert (done.exit_code, "the peak is not estimated" in done.stderr) == (0, True)

@@ -63,8 +63,12 @@ def test_each_subgraph_has_a_frame_with_its_owner_and_can_be_searched_for(open_r
 
 
 def test_a_clean_graph_says_what_was_checked_and_which_passes_ran(open_report):
-    page = open_report(CLEAN)
-    assert re.fullmatch(r"No findings from \d+ checks on 3 nodes, and nothing to rewrite", heading(page))
+    assert re.fullmatch(
+        r"No findings from \d+ checks on 3 nodes, but no node is known to write", heading(open_report(CLEAN))
+    )
+    page = open_report("w = Variable(); x = Data(); y = Add(w, x); step = Assign(ref=w, value=y) -> ref")
+    assert re.fullmatch(r"No findings from \d+ checks on 4 nodes, and nothing to rewrite", heading(page))
+    assert texts(page, ".coverage dd") == ["4 of the file's 4 nodes", "1 node"]
     rows = texts(page, "tr")
     assert all(any(row.startswith(start) for row in rows) for start in ("racenone", "rwran", "kernelsdoes not apply"))
 

@@ -13,6 +13,7 @@ from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.libraries import library_table, with_library
 from graphlaw.analysis.steps import ALWAYS_APART
 from graphlaw.datalog.table import Table
+from graphlaw.graph import Graph
 from graphlaw.graph.steps import Runs
 
 LIBRARY = "footprint.dl"
@@ -78,6 +79,13 @@ class Peak(NamedTuple):
     node: int | None
     time: int
     bytes: int
+
+
+class PeakChange(NamedTuple):
+    before_bytes: int
+    after_bytes: int
+    unsized: int
+    """So many tensors of the rewritten graph count in neither."""
 
 
 class Span(NamedTuple):
@@ -184,6 +192,16 @@ class Footprint:
     @cached_property
     def _sizes(self) -> dict[int, int]:
         return {row[0]: row[1] for row in self.table("tensor_bytes")}
+
+
+def peak_change(rewritten: Analysis, original: Graph) -> PeakChange | None:
+    """None if no size is known, or if the original has a plan, which a rewrite does not keep up."""
+    analysis = with_library(rewritten, LIBRARY)
+    before = Footprint.highest(analysis.of(original))
+    if before.arena_bytes is not None or not before.peak.bytes:
+        return None
+    after = Footprint.highest(analysis)
+    return PeakChange(before.peak.bytes, after.peak.bytes, after.unsized)
 
 
 def _largest_first(sizes: Iterable[tuple[str, int]]) -> dict[str, int]:

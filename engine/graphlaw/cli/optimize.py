@@ -5,15 +5,22 @@ from pathlib import Path
 
 import click
 
+from graphlaw.analysis.footprint import PeakChange, peak_change
+from graphlaw.analysis.pipeline import Result
 from graphlaw.cli import options
 from graphlaw.cli.options import Loader
 from graphlaw.cli.terminal import progress, show, show_json, warn
+from graphlaw.errors import GraphlawError
 from graphlaw.formats.caveats import caveats
 from graphlaw.formats.storage import write
+from graphlaw.graph import Graph
 from graphlaw.report.coverage import coverage_record, grounds_lines
+from graphlaw.report.footprint import peak_line
 from graphlaw.report.records import finding_record, result_record
 from graphlaw.report.text import result_lines, verdict_lines
 from graphlaw.session import Session
+
+MAX_NODES_FOR_PEAK = 5_000
 
 
 @click.command()
@@ -23,6 +30,11 @@ from graphlaw.session import Session
 @options.passes_option
 @click.option("--dry-run", is_flag=True, help="Say what would be done, and write nothing.")
 @click.option("--verify", is_flag=True, help="Verify the rewrite, and write nothing unless it is sound.")
+@click.option(
+    "--peak/--no-peak",
+    default=None,
+    help=f"Estimate the peak of memory before and after. By default, up to {MAX_NODES_FOR_PEAK:,} nodes.",
+)
 @options.formats()
 @options.loading
 @options.evaluating
@@ -32,6 +44,7 @@ def command(
     passes: tuple[str, ...],
     dry_run: bool,
     verify: bool,
+    peak: bool | None,
     format_: str,
     loader: Loader,
     session: Session,
@@ -50,16 +63,34 @@ def command(
         unsound = any(finding.severity == "error" for finding in verdict or ())
         status("checking the result")
         unrepaired = result.unrepaired
+        status("estimating the peak")
+        change = _peak_change(session, graph, result, peak)
         if output and not dry_run and not unsound:
             status(f"writing {output}")
             surprises = write(result.graph, output, as_model=True)
             warn(*(f"{path}: warning: {caveat}" for caveat in chain(caveats(result.graph), surprises)))
     if format_ == "json":
         judged = {} if verdict is None else {"verify": list(map(finding_record, verdict))}
-        show_json(result_record(result, unrepaired) | judged | {"coverage": coverage_record(unrepaired.coverage)})
+        more = {"coverage": coverage_record(unrepaired.coverage), "peak": change and change._asdict()}
+        show_json(result_record(result, unrepaired) | judged | more)
     else:
-        show(chain(result_lines(result, unrepaired), () if verdict is None else verdict_lines(verdict)))
+        lines = result_lines(result, unrepaired, [peak_line(change)] if change else [])
+        show(chain(lines, () if verdict is None else verdict_lines(verdict)))
     warn(*grounds_lines(f"{path}: what was checked", unrepaired.coverage))
     if unsound:
         warn(f"{path}: nothing was written")
         click.get_current_context().exit(1)
+
+
+def _peak_change(session: Session, graph: Graph, result: Result, asked: bool | None) -> PeakChange | None:
+    """Unasked, the estimate must not slow a run much, blur its profile or make it fail."""
+    is_cheap = len(graph.nodes) <= MAX_NODES_FOR_PEAK and session.engine == Session.engine and not session.profile
+    if asked is False or not (asked or (is_cheap and result.graph is not graph)):
+        return None
+    try:
+        return peak_change(result.analysis, graph)
+    except GraphlawError as error:
+        if asked:
+            raise
+        warn(f"{graph.origin.path}: note: the peak is not estimated: {str(error).splitlines()[0]}")
+        return None

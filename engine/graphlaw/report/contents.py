@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from graphlaw.analysis.analysis import Analysis
-from graphlaw.analysis.findings import Finding, rules_of
+from graphlaw.analysis.coverage import Coverage, checked
+from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.footprint import LIBRARY, Footprint
 from graphlaw.analysis.libraries import library_table, with_library
 from graphlaw.analysis.pipeline import Progress, Refusal, Result, advance
@@ -18,7 +19,6 @@ from graphlaw.explain.proofs import Proofs
 from graphlaw.explain.reasons import Reason
 from graphlaw.explain.timeline import Timeline
 from graphlaw.graph import Graph
-from graphlaw.language.program import Role
 from graphlaw.report.drawing import draw
 from graphlaw.report.items import ACTION, REPAIRED, Entry, Item, Versions, list_entries
 from graphlaw.report.memory_map import MemoryMap, memory_map
@@ -62,6 +62,7 @@ class Report(NamedTuple):
     after: Totals | None
     """None if a pass refused the graph."""
     items: Sequence[Item]
+    coverage: Coverage
     checks: Sequence[Check]
     passes: Sequence[PassRun]
     memory: MemoryMap | None
@@ -79,7 +80,8 @@ def make_report(analysis: Analysis, passes: Iterable[str] | None, progress: Prog
         notes.append(f"The graph was not rewritten: the pass {result.passes[-1]} refused it.")
     progress("checking")
     versions = _versions(analysis)
-    entries = list_entries(analysis, analysis.check(), result, refused, versions)
+    found = checked(analysis)
+    entries = list_entries(analysis, found, result, refused, versions)
     items = [each.item for each in entries]
     for limit, what in ((MAX_PROVED, "proofs"), (MAX_DRAWN, "drawings")):
         if len(items) > limit:
@@ -99,8 +101,9 @@ def make_report(analysis: Analysis, passes: Iterable[str] | None, progress: Prog
     for i, entry in enumerate(entries[:MAX_DRAWN]):
         items[i] = _drawn(items[i], entry, scene)
     policy = analysis.policy.roots[-1].name.removesuffix(".dl")
+    checks = _checks(analysis, found.coverage, items)
     runs = list(_passes(result, bool(refused), chosen=passes is not None))
-    return Report(graph.origin.path, policy, notes, before, after, items, _checks(analysis, items), runs, memory)
+    return Report(graph.origin.path, policy, notes, before, after, items, found.coverage, checks, runs, memory)
 
 
 def _versions(analysis: Analysis) -> Versions:
@@ -115,10 +118,9 @@ def _totals(analysis: Analysis, items: Sequence[Item], absent: str, peak: int | 
     return Totals(len(analysis.graph.nodes), severities, copies, copied, copies - sizes.size, peak)
 
 
-def _checks(analysis: Analysis, items: Sequence[Item]) -> list[Check]:
+def _checks(analysis: Analysis, coverage: Coverage, items: Sequence[Item]) -> list[Check]:
     program, found = analysis.policy.program, Counter(item.name for item in items)
-    names = dict.fromkeys(rule.head.relation for rule in rules_of(program, Role.FINDING, in_phase=False))
-    return [Check(name, program.relations[name].doc, found[name]) for name in names]
+    return [Check(name, program.relations[name].doc, found[name]) for name in coverage.checks]
 
 
 def _passes(result: Result, refused: bool, chosen: bool) -> Iterator[PassRun]:

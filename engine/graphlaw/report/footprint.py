@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from graphlaw.analysis.footprint import LISTED, Memory, Tensor
+from graphlaw.analysis.footprint import LISTED, Memory, PeakChange, Tensor
 from graphlaw.report.text import counted, size, table_lines
 
 ORDER = "the nodes run one at a time, in the file's order"
@@ -18,6 +18,13 @@ ARENA_USES = {
 
 def amount(count: int) -> str:
     return size(count).removeprefix("+")
+
+
+def peak_line(change: PeakChange) -> str:
+    before, after, unsized = change
+    figures = f"{amount(before)} -> {amount(after)} ({size(after - before) if after != before else 'unchanged'})"
+    rest = f", without {counted(unsized, 'tensor')} of unknown size" if unsized else ""
+    return f"estimated peak of live bytes: {figures}{rest}"
 
 
 def memory_lines(memory: Memory) -> Iterator[str]:

@@ -16,6 +16,7 @@ from typing import TypeVar
 from graphlaw.analysis.footprint import LISTED
 from graphlaw.explain.reasons import Reason
 from graphlaw.report.contents import Report
+from graphlaw.report.coverage import coverage_record
 from graphlaw.report.drawing import Drawing, Frame, Node
 from graphlaw.report.items import Excerpt, Item
 from graphlaw.report.labels import LINE_HEIGHT, wrapped
@@ -64,6 +65,7 @@ def _data(report: Report) -> Record:
         "notes": report.notes,
         "before": report.before._asdict(),
         "after": report.after and report.after._asdict(),
+        "coverage": coverage_record(report.coverage),
         "checks": [each._asdict() for each in report.checks],
         "passes": [each._asdict() for each in report.passes],
         "items": items,

@@ -105,7 +105,8 @@ def action_line(action: Action) -> str:
     return f"{action.message}{cost}{': ' if action.reason else ''}{action.reason} [{action.source}]"
 
 
-def result_lines(result: Result, unrepaired: Sequence[Finding]) -> Iterator[str]:
+def result_lines(result: Result, unrepaired: Sequence[Finding], remarks: Iterable[str] = ()) -> Iterator[str]:
+    """The remarks come just before the summary, which is the last line."""
     for phase, actions in groupby(result.actions, key=lambda action: action.phase):
         yield phase
         yield from (f"    {action_line(action)}" for action in actions)
@@ -115,6 +116,7 @@ def result_lines(result: Result, unrepaired: Sequence[Finding]) -> Iterator[str]
             yield from (f"    {line}" for finding in findings for line in finding_lines(finding))
     for library, nodes in result.compile_batches.items():
         yield f"to compile with {library}: {counted(len(nodes), 'node')}"
+    yield from remarks
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(each.kind for each in result.actions).items())
     total = bytes_copied(result.actions)
     done = (

@@ -17,7 +17,8 @@ function findingsFigure() {
   const count = (totals) => sum(Object.values(totals.findings));
   const left = report.after ?? report.before;
   const tone = left.findings.error ? "bad" : count(left) < count(report.before) ? "good" : "";
-  const nothing = !report.checks.length ? "no checks ran" : count(report.before) ? "none left" : "none found";
+  const found = report.coverage.caveat ? `none found, but ${report.coverage.caveat}` : "none found";
+  const nothing = !report.checks.length ? "no checks ran" : count(report.before) ? "none left" : found;
   const remark = count(left) ? `${bySeverity(left)}${report.after ? " left" : "; not rewritten"}` : nothing;
   return figure("Findings", count, number, remark, tone);
 }
