@@ -6,6 +6,7 @@ from graphlaw import loads
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.language.shipped import RULES
 from graphlaw.report.contents import make_report
+from graphlaw.report.labels import wrapped
 from graphlaw.report.page import to_html
 from graphlaw.report.text import printable
 from support.outputs import AWKWARD, AWKWARD_NAMES, CONFLICT, graphlaw, write_graph
@@ -160,3 +161,19 @@ def test_an_action_that_nothing_implements_is_listed_with_its_proof():
     policy = '.import "safe.dl"\n.action wish(n: Node) "wish {n}"\n.pass p { .phase q { wish(n) :- node(n, "Relu"). } }'
     [item] = report_of("x = Data(); y = Relu(x)", policy).items
     assert (item.status, [each.text for each in item.proof.children]) == ("from a pass", ['node("y", "Relu")'])
+
+
+def test_a_finding_that_comes_back_with_another_victim_counts_once():
+    policy = """.import "safe.dl"
+                .finding note fed(n: Node, by: Node) "{by} feeds {n}"
+                fed(n, by) :- node(n, "Relu"), edge(by, _, n, 0)."""
+    report = report_of("x = Data(); idle = Identity(x); y = Relu(idle)", policy)
+    assert [item.status for item in report.items[:2]] == ["not repaired", "only after"]
+    assert report.before.findings == report.after.findings == {"note": 1}
+
+
+def test_names_break_after_scopes_then_separators_then_before_capitals():
+    assert wrapped("update_w/ResourceApplyGradientDescent") == ("update_w/ResourceApply", "GradientDescent")
+    assert wrapped("a_long_name_of_one_scope/and_of_another") == ("a_long_name_of_one_scope/", "and_of_another")
+    lines = wrapped("start" + "x" * 10_000 + "end")
+    assert (len(lines), lines[0][:5], "".join(lines)[-3:]) == (8, "start", "end")

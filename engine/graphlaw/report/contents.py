@@ -20,7 +20,7 @@ from graphlaw.explain.reasons import Reason
 from graphlaw.explain.timeline import Timeline
 from graphlaw.graph import Graph
 from graphlaw.report.drawing import draw
-from graphlaw.report.items import ACTION, REPAIRED, Entry, Item, Versions, list_entries
+from graphlaw.report.items import ACTION, Entry, Item, Versions, list_entries
 from graphlaw.report.memory_map import MemoryMap, memory_map
 from graphlaw.report.neighbourhood import Topic, neighbourhood
 from graphlaw.report.scene import Scene
@@ -38,7 +38,7 @@ class Totals(NamedTuple):
     copies: int
     copy_bytes: int
     unsized_copies: int
-    peak_bytes: int | None
+    peak_bytes: int | None = None
 
 
 class Check(NamedTuple):
@@ -91,12 +91,15 @@ def make_report(analysis: Analysis, passes: Iterable[str] | None, progress: Prog
         items[i] = replace(items[i], proof=proof)
     progress("drawing")
     drawable = _versions(with_library(analysis, "drawing.dl", LIBRARY))
-    memory = memory_map(footprint := Footprint.highest(drawable(graph))) if for_page else None
-    before = _totals(drawable(graph), items, "only after", footprint.peak.bytes if memory else None)
-    # A rewrite voids a plan, so there is no peak to compare with that of a built graph.
-    is_estimate = memory is not None and memory.memory.arena_bytes is None
-    peak = Footprint.highest(drawable(result.graph)).peak.bytes if is_estimate and not refused else None
-    after = None if refused else _totals(drawable(result.graph), items, REPAIRED, peak)
+    reported = [*refused, *result.findings]
+    before, memory = _totals(drawable(graph), [*found, *reported]), None
+    after = None if refused else _totals(drawable(result.graph), [*result.unrepaired, *reported])
+    if for_page:
+        memory = memory_map(Footprint.highest(drawable(graph)))
+        before = before._replace(peak_bytes=memory.memory.peak_bytes)
+        # A rewrite does not keep up a plan, so a built graph has no peak after it.
+        if after and memory.memory.arena_bytes is None:
+            after = after._replace(peak_bytes=Footprint.highest(drawable(result.graph)).peak.bytes)
     scene = lru_cache(maxsize=2)(lambda each: Scene(drawable(each)))
     for i, entry in enumerate(entries[:MAX_DRAWN]):
         items[i] = _drawn(items[i], entry, scene)
@@ -110,12 +113,10 @@ def _versions(analysis: Analysis) -> Versions:
     return lru_cache(maxsize=4)(lambda graph: analysis if graph is analysis.graph else analysis.of(graph))
 
 
-def _totals(analysis: Analysis, items: Sequence[Item], absent: str, peak: int | None) -> Totals:
-    """`absent` is the status of the findings that this version lacks."""
+def _totals(analysis: Analysis, findings: Iterable[Finding]) -> Totals:
     copies, sizes = library_table(analysis, "drawn_copy").size, library_table(analysis, "drawn_copy_bytes")
-    severities = dict(Counter(each.category for each in items if each.category != ACTION and each.status != absent))
-    copied = sum(size for _, size in sizes)
-    return Totals(len(analysis.graph.nodes), severities, copies, copied, copies - sizes.size, peak)
+    severities = dict(Counter({(each.rule, each.row): each.severity for each in findings}.values()))
+    return Totals(len(analysis.graph.nodes), severities, copies, sum(size for _, size in sizes), copies - sizes.size)
 
 
 def _checks(analysis: Analysis, coverage: Coverage, items: Sequence[Item]) -> list[Check]:

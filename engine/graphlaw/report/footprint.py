@@ -31,7 +31,7 @@ def memory_lines(memory: Memory) -> Iterator[str]:
     if memory.peak_node is None:
         yield "peak: unknown, since no tensor of the step has a known size"
     else:
-        yield f"peak: {amount(memory.peak_bytes)} at {memory.peak_node}, if {ORDER}"
+        yield f"peak: {'at least ' * bool(memory.unsized)}{amount(memory.peak_bytes)} at {memory.peak_node}, if {ORDER}"
     if memory.steps:
         yield f"step: {memory.steps[0]}" if len(memory.steps) == 1 else f"{len(memory.steps):,} steps are taken as one"
     yield from _arena_lines(memory)

@@ -13,8 +13,8 @@ from graphlaw.report.text import printable
 COLUMNS, MAX_LINES = 26, 8
 CELL_WIDTH, LINE_HEIGHT = 7.25, 15
 """In pixels, at the size that page.css sets."""
-_BREAKS = (re.compile(r"[^/ ]*[/ ]|[^/ ]+"), re.compile(r"[^_.:-]*[_.:-]+|[^_.:-]+"))
-"""A line ends after a scope if it can, and otherwise after a word."""
+_BREAKS = tuple(map(re.compile, ("(?<=[/ ])", "(?<=[_.:-])(?![_.:-])", "(?<=[a-z])(?=[A-Z])")))
+"""A line ends after a scope if it can, or else after a separator, or else before a capital."""
 
 
 class Size(NamedTuple):
@@ -47,4 +47,4 @@ def _pieces(text: str, level: int) -> list[str]:
         return [text]
     if level == len(_BREAKS):
         return chop_cells(text, COLUMNS)
-    return [piece for part in _BREAKS[level].findall(text) for piece in _pieces(part, level + 1)]
+    return [piece for part in _BREAKS[level].split(text) for piece in _pieces(part, level + 1)]

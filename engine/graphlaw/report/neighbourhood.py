@@ -74,6 +74,9 @@ def _essential(
         yield from _first(2, before.targets[subject])
         for consumer in _first(2, before.targets[subject]):
             yield from _to_next_writer(consumer, memory, after)
+    for node in focus[1:2]:
+        if node not in after.nodes:
+            yield from _first(1, before.targets[node])
     if memory is not None:
         for node in focus[:2]:
             yield from _first(MAX_UPSTREAM, _upstream(node, memory, before))

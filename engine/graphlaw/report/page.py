@@ -74,6 +74,7 @@ def _data(report: Report) -> Record:
         "frames": [{**frame._asdict(), "lines": list(map(wrapped, frame.caption))} for frame in tables.frames],
         "layouts": [lay_out(shape)._asdict() for shape in tables.shapes],
         "line_height": LINE_HEIGHT,
+        "unsized": report.memory and report.memory.memory.unsized,
         "arena_bytes": report.memory and report.memory.memory.arena_bytes,
         "memory": _packed(_memory(report.memory)) if report.memory and report.memory.tensors else None,
         "proofs": _packed([_proof(item.proof) for item in report.items if item.proof]),

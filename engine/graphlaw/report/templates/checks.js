@@ -34,9 +34,9 @@ function checksView() {
     html("h2", { class: tone }, headline),
     section("Coverage", coverageList()),
     section("Passes", report.passes.length
-      ? table({ Pass: "name", Outcome: "short", Does: "" }, report.passes.map((each) => [each.name, did(each), prose(each.doc)]))
+      ? table({ Pass: "name", Outcome: "short", Does: "prose" }, report.passes.map((each) => [each.name, did(each), prose(each.doc)]))
       : html("p", {}, "The policy has no passes.")),
     checks.length && section("Checks",
-      table({ Check: "name", Found: "short", "Looks for": "" }, checks.map((each) => [each.name, found(each), prose(each.doc)]))),
+      table({ Check: "name", Found: "short", "Looks for": "prose" }, checks.map((each) => [each.name, found(each), prose(each.doc)]))),
   ];
 }

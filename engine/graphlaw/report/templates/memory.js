@@ -106,7 +106,7 @@ function mapSection(map) {
 }
 
 function memoryIntroduction(map) {
-  const peak = `peak of ${size(map.peak_bytes)} at ${map.peak_node}`;
+  const peak = `peak of ${map.unsized ? "at least " : ""}${size(map.peak_bytes)} at ${map.peak_node}`;
   const remarks = [
     "Time counts the nodes, as if they ran one at a time in the file's order. Variables and weights are not in the peak.",
     map.arena_bytes === null && "The graph has no static memory plan, so the addresses are only an illustration.",

@@ -23,18 +23,24 @@ function findingsFigure() {
   return figure("Findings", count, number, remark, tone);
 }
 
+function peakFigure() {
+  const { arena_bytes, unsized } = report;
+  const estimate = unsized ? `at least: ${counted(unsized, "size is", "sizes are")} unknown` : "estimated, in file order";
+  return figure("Peak memory", (totals) => totals.peak_bytes, size, arena_bytes === null ? estimate : `arena ${size(arena_bytes)}`);
+}
+
 function showSummary() {
   const { before, after, items, notes } = report;
   const unsized = Math.max(before.unsized_copies, after?.unsized_copies ?? 0);
   const change = after && after.copy_bytes !== before.copy_bytes && signedSize(after.copy_bytes - before.copy_bytes);
-  const bytes = [change, unsized && `without ${counted(unsized, "copy", "copies")} of unknown size`];
+  const bytes = [change, unsized && `${counted(unsized, "copy", "copies")} of unknown size`];
+  const copied = (totals) => (totals.copy_bytes || !totals.unsized_copies ? size(totals.copy_bytes) : "unknown");
   replace(byId("policy"), `policy ${report.policy} · ${after ? "before → after optimize" : "a pass refused the graph"}`);
   replace(byId("summary"),
     findingsFigure(),
     figure("Copies", (totals) => totals.copies, number, after && `by ${counted(items.filter(isAction).length, "action")}`),
-    figure("Bytes copied", (totals) => totals.copy_bytes, size, bytes.filter(Boolean).join(", ")),
-    before.peak_bytes && figure("Peak memory", (totals) => totals.peak_bytes, size, report.arena_bytes === null
-      ? "estimated, in file order" : `arena ${size(report.arena_bytes)}`),
+    figure("Bytes copied", (totals) => totals, copied, bytes.filter(Boolean).join(", ")),
+    before.peak_bytes && peakFigure(),
     figure("Nodes", (totals) => totals.nodes, number, "with subgraphs"));
   byId("notes").hidden = !notes.length;
   byId("notes").open = notes.length <= 2 && !narrow.matches;
