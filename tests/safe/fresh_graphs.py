@@ -89,7 +89,7 @@ def main(words=None):
             kept = sorted([*smallest[failure.kind], failure], key=lambda each: each.before.size())
             smallest[failure.kind] = kept[: options.keep]
         gc.collect()
-    print(", ".join(f"{name}: {count}" for name, count in trial.totals.items()))
+    print("\n".join(f"{name}: {count}" for name, count in sorted(trial.totals.items())))
     print(f"CPU seconds: {time.process_time() - start:.0f}")
     for kind, count in sorted(counts.items()):
         stem = re.sub(r"\W+", "_", kind).strip("_")
@@ -99,7 +99,7 @@ def main(words=None):
             small = smallest_like(failure, trial) if options.shrink and not options.edits else failure
             write(small, options.out / f"{stem}_{number}")
     print("" if counts else "no graph fails")
-    return int(bool(counts.keys() - {"needless copy"}))
+    return int(any(not kind.startswith("needless") for kind in counts))
 
 
 if __name__ == "__main__":

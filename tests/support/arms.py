@@ -33,7 +33,7 @@ class Arms:
     def _fill(self, model, graph, around):
         for node in model.graphs[graph]:
             cases = around
-            if self.names:
+            if self.names and not node.does.is_trigger:
                 arriving = [self.sent(*port) for port in node.inputs.values() if port[0].does.flow != "NextIteration"]
                 if node.does.flow in ("Exit", "Merge"):
                     self.arrivals[node.key] = arriving

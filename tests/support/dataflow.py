@@ -84,7 +84,7 @@ class Dataflow:
                 inputs[slot] = outputs[out]
         runs = bool(inputs) if node.does.flow == "Merge" else len(inputs) == len(node.inputs)
         runs = runs and all(self.delivered(scope, other, rounds) is not None for other in node.controls)
-        self.run(scope, node, rounds, inputs, runs)
+        self.run(scope, node, rounds, inputs, runs or node.does.is_trigger)
 
 
 def _successors(model):

@@ -8,6 +8,8 @@ from support.plain_graph import read_plain
 from support.sketch import bypassed
 
 MARKS = {"_cannot_be_deleted", "no_need_constant_folding", "_is_inserted_by_cann"}
+SELF_ASSIGN, OWN_CONSTANT = ALLOWED = "assignment of a buffer to itself", "private copy of a written constant"
+"""The first has no copy, so it is no write-back. The memory model asks for the second."""
 
 
 def needless(before, after):
@@ -24,6 +26,26 @@ def needless(before, after):
             if not _feeds_block(node, after) and not _layout_clashes(trial) - _layout_clashes(after):
                 found.append(key)
     return found
+
+
+def kind_of(key, before, after):
+    """What sort of needless node that is. Those in ALLOWED are no fault of a policy."""
+    node = after.nodes[key]
+    places = [
+        (reading.given(event), outputs)
+        for reading in on_device(meaning(after))
+        for event, outputs in reading.places.items()
+        if event.node is node
+    ]
+    if node.is_assign:
+        return SELF_ASSIGN if all(inputs[0] == inputs[1] for inputs, _ in places) else "write-back"
+    written = [inputs[0] for inputs, outputs in places if node.is_copy and outputs[0][0][2].writes]
+    if any(span[2].is_constant for place in written for span in place):
+        return OWN_CONSTANT
+    age = "old" if key in before.nodes else "new"
+    if node.owner and (node, 0) in after.returned(node.graph).values():
+        return f"{age} copy of a subgraph's result"
+    return f"{age} {'private copy' if written else 'snapshot'}{' in a loop' * bool(node.depth)}"
 
 
 def stays(copy, model, marks=True):

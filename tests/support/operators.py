@@ -46,6 +46,7 @@ class Operator:
         self.is_constant, self.is_variable = self.type in CONSTANTS, self.type in VARIABLES
         self.is_argument, self.is_result = self.type in ("Data", "RefData"), self.type == "NetOutput"
         self.is_loop, self.is_branching = self.type in LOOPS, self.type in BRANCHING
+        self.is_trigger = self.type == "ControlTrigger"  # It runs once its control inputs are done or dead.
         self.is_invariant = self.flag("is_constant")
         self.is_handle = self.type == "VarHandleOp" or (self.is_argument and op.output_desc[0].dtype == RESOURCE)
         self.is_split = self.flag("_output_reuse_input") and self.flag("_no_padding_continuous_output")

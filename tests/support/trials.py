@@ -1,6 +1,6 @@
 """Holds graphlaw to the two judges, on a batch of random graphs at a time."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import graphlaw
@@ -8,7 +8,7 @@ from support.batches import Batch
 from support.executor import differences
 from support.identity_pass import deleted_by_ge
 from support.mutations import edited
-from support.needless import needless
+from support.needless import ALLOWED, kind_of, needless
 from support.operators import COPIES
 from support.oracle import faults, hazards, races, violations
 from support.plain_graph import Malformed, read_plain
@@ -81,9 +81,18 @@ class Trial:
         if "check" in self.questions:
             yield "hazard left", hazards(after)
         if "needless" in self.questions and not wrong:
-            found = needless(before, after)
-            self.totals["needless copies"] += len(found)
-            yield "needless copy", found
+            yield from self.judge_copies(before, after)
+
+    def judge_copies(self, before, after):
+        kinds = defaultdict(list)
+        for key in needless(before, after):
+            kinds[kind_of(key, before, after)].append(key)
+        for kind, keys in kinds.items():
+            if kind in ALLOWED:
+                self.totals[f"allowed: {kind}"] += len(keys)
+            else:
+                self.totals.update({"needless copies": len(keys), f"needless {kind}": len(keys)})
+                yield f"needless {kind}", keys
 
     def edits(self, batch, each, seed):
         """Judges `verify` on `each` random edits of every result or, in turn, of every graph that needs no repair."""

@@ -10,7 +10,7 @@ import graphlaw
 from support.executor import differences, execute
 from support.identity_pass import deleted_by_ge
 from support.mutations import edited
-from support.needless import needless
+from support.needless import OWN_CONSTANT, SELF_ASSIGN, kind_of, needless
 from support.oracle import faults, hazards, races, violations
 from support.plain_graph import read_plain
 from support.rich_graphs import rich_graph
@@ -140,6 +140,33 @@ def test_both_reject_a_copy_that_reaches_a_merge_on_either_arm():
     assert violations(before, after) == ["arm: an input of main/m arrives on other arms"]
     assert not differences(before, before)
     assert differences(before, after)
+
+
+def test_both_let_a_trigger_wait_for_a_write_on_an_arm_without_joining_it():
+    text = ARMS + "w = Assign(v, x) after yes; t = ControlTrigger() after w; r = Neg(v) after t"
+    before = plain(text)
+    copied = plain(text.replace("r = Neg(v) after t", "c = Identity(v) after t; r = Neg(c)"))
+    assert not races(before) + violations(before, copied) + differences(before, copied)
+    assert violations(before, plain(text.replace("Neg(v) after t", "Neg(v)")))
+    on_the_arm = plain(text.replace("Neg(v) after t", "Neg(v) after t, w"))
+    assert violations(before, on_the_arm) == ["arm: main/r runs on other arms"]
+    assert "main/r running" in differences(before, on_the_arm)
+
+
+KINDS = {
+    SELF_ASSIGN: "v = Variable(); c = Assign(v, v)",
+    "write-back": "v = Variable(); m = Identity(v); c = Assign(v, m)",
+    OWN_CONSTANT: "k = Const(); c = Identity(k); w = Assign(c, k)",
+    "old private copy": "x = Data(); t = Neg(x); c = Identity(t); w = AssignAdd(c, x)",
+    "old snapshot": "x = Data(); c = Identity(x); r = Neg(c)",
+}
+
+
+@pytest.mark.parametrize(("kind", "text"), KINDS.items(), ids=KINDS)
+def test_needless_nodes_are_told_apart(kind, text):
+    model = plain(text)
+    assert "main/c" in needless(model, model)
+    assert kind_of("main/c", model, model) == kind
 
 
 RACES = {
