@@ -14,6 +14,7 @@ from graphlaw.algorithms.concurrent import concurrent
 from graphlaw.algorithms.cycles import acyclic_subset, on_cycles
 from graphlaw.algorithms.exclusion import Choices, Nesting, NoTree
 from graphlaw.algorithms.nearest import nearest_after, nearest_before
+from graphlaw.algorithms.ranges import overlaid
 from graphlaw.analysis.facts.sorting import Links
 from graphlaw.analysis.order import NodeOrder, nesting
 from graphlaw.errors import GraphlawError
@@ -116,6 +117,14 @@ def _edges_on_cycles(_: Call, edges: Rows) -> Rows:
     return [column[cyclic] for column in edges]
 
 
+def _overlaid(_: Call, ranges: Rows) -> Rows:
+    items, keys, starts, ends, turns = ranges
+    in_turn = np.argsort(turns, kind="stable")
+    in_turn = in_turn[starts[in_turn] < ends[in_turn]]
+    keys = np.unique(keys, return_inverse=True)[1]
+    return [items[in_turn[rows]] for rows in overlaid(keys[in_turn], starts[in_turn], ends[in_turn])]
+
+
 ALGORITHMS: Mapping[str, Function] = {
     "acyclic_edges": _acyclic_edges,
     "ancestors": lambda _, edges: coarse_ancestors(edges),
@@ -130,6 +139,7 @@ ALGORITHMS: Mapping[str, Function] = {
     "nearest_after": partial(_among_members, nearest_after),
     "nearest_before": partial(_among_members, nearest_before),
     "one_unordered": partial(_among_rivals, unordered.one_unordered),
+    "overlaid": _overlaid,
     "straggler": partial(_among_rivals, unordered.last_not_before),
     "topological_rank": lambda call: ranks(call.order()),
     "unreached_seeds": partial(_flooded, flood.unreached_seeds),

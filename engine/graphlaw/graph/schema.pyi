@@ -39,6 +39,8 @@ class OpDef(_Message):
     stream_id: int
     input_i: Scalars[int]
     output_i: Scalars[int]
+    workspace: Scalars[int]
+    workspace_bytes: Scalars[int]
     is_input_const: Scalars[bool]
     input_desc: Messages[TensorDescriptor]
     output_desc: Messages[TensorDescriptor]

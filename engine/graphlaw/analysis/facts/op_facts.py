@@ -73,6 +73,10 @@ def _bytes(tensor: TensorDescriptor, _: Keys) -> list[Row]:
     return [] if size is None else [(size,)]
 
 
+def _sizes(op: OpDef, _: Keys) -> list[Row]:
+    return [(out, tensor.size) for out, tensor in enumerate(op.output_desc) if tensor.size > 0]
+
+
 def _reuses(op: OpDef, _: Keys) -> list[Row]:
     return [
         (out, tensor.reuse_input_index)
@@ -102,6 +106,7 @@ def _port_relations(name: str, side: _Side) -> dict[str, OpRelation]:
 OP_RELATIONS: Mapping[str, OpRelation] = {
     **_port_relations("input", _INPUTS),
     **_port_relations("output", _OUTPUTS),
+    "output_size": OpRelation(2, _sizes),
     "output_reuses": OpRelation(2, _reuses),
     "has_attr": OpRelation(1, partial(_attributes, lambda _: [()])),
     "attr_int": OpRelation(2, partial(_attributes, values.integer)),

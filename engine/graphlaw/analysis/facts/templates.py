@@ -1,4 +1,4 @@
-"""Reading facts once for all the ops that differ only in name, id and edges, and keeping them through rewrites."""
+"""Reading facts once for all the ops that differ only in name, id, edges and plan, and keeping them in rewrites."""
 
 from array import array
 from collections.abc import Callable, Iterable
@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from graphlaw.algorithms.columns import spans
+from graphlaw.algorithms.columns import Mask, spans
 from graphlaw.datalog.keys import narrow
 from graphlaw.datalog.symbols import Column, Symbols
 from graphlaw.graph.schema import OpDef
@@ -17,6 +17,7 @@ Keys = frozenset[str] | None
 """The attribute keys asked for; None is all."""
 
 _IDENTIFYING_FIELDS = ("name", "id", "input", "input_name", "src_name", "dst_name")
+_PLAN_FIELDS = ("stream_id", "input_i", "output_i", "workspace")
 
 
 @dataclass(frozen=True)
@@ -48,21 +49,29 @@ class Templates:
         self._examples: list[OpDef | bytes] = []
         self._keys: list[frozenset[str]] = []
         self._key_sets: dict[frozenset[str], frozenset[str]] = {}
-        self._by_digest: dict[bytes, int] = {}
+        self._by_digest: dict[tuple[bytes, bool], int] = {}
+        self._planned = bytearray()
         self._tables: dict[tuple[OpRelation, Keys], _Table] = {}
 
     def number(self, held: OpDef | bytes) -> int:
         """The template of an entry of `Ops.held`. An op with weights gets its own, so that they are never read."""
         if not isinstance(held, bytes):
-            return self._add(held, held)
+            return self._add(held, held, True)
         op = OpDef.FromString(held)
         for name in _IDENTIFYING_FIELDS:
             op.ClearField(name)
-        digest = blake2b(op.SerializeToString(), digest_size=16).digest()
+        if planned := bool(op.stream_id or op.output_i or op.input_i or op.workspace):
+            for name in _PLAN_FIELDS:
+                op.ClearField(name)
+        digest = blake2b(op.SerializeToString(), digest_size=16).digest(), planned
         number = self._by_digest.get(digest)
         if number is None:
-            number = self._by_digest[digest] = self._add(held, op)
+            number = self._by_digest[digest] = self._add(held, op, planned)
         return number
+
+    def planned(self, templates: Column) -> Mask:
+        """Whether the ops of these templates may have a stream or an offset, which a template leaves out."""
+        return np.array(self._planned, np.bool_)[templates]
 
     def facts(self, relation: OpRelation, keys: Keys, nodes: Column, templates: Column) -> list[Column]:
         """The rows of these nodes, which have these templates."""
@@ -72,7 +81,8 @@ class Templates:
         holder, row = spans((np.cumsum(counts) - counts)[templates[holders]], counts[templates[holders]])
         return [nodes[holders][holder], *(narrow(column)[row] for column in columns)]
 
-    def _add(self, held: OpDef | bytes, op: OpDef) -> int:
+    def _add(self, held: OpDef | bytes, op: OpDef, planned: bool) -> int:
+        self._planned.append(planned)
         keys = frozenset(op.attr).union(*(tensor.attr for tensor in (*op.input_desc, *op.output_desc)))
         self._keys.append(self._key_sets.setdefault(keys, keys))
         self._examples.append(held)

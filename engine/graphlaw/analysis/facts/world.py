@@ -13,6 +13,7 @@ from graphlaw.analysis.algorithms import ALGORITHMS, Call, ranks
 from graphlaw.analysis.facts import sorting
 from graphlaw.analysis.facts.model_facts import MODEL_RELATIONS, model_facts
 from graphlaw.analysis.facts.op_facts import OP_RELATIONS
+from graphlaw.analysis.facts.plan_facts import PLAN_RELATIONS, absent_types, plan_facts
 from graphlaw.analysis.facts.source_facts import SOURCE_RELATIONS
 from graphlaw.analysis.facts.templates import Templates
 from graphlaw.analysis.order import NodeOrder
@@ -66,6 +67,8 @@ class GraphWorld:
             return ranks(self._followed(order))
         if relation in OP_RELATIONS:
             return self._op_facts(relation, keys)
+        if relation in PLAN_RELATIONS:
+            return self._plan[relation]
         if relation in SOURCE_RELATIONS:
             return SOURCE_RELATIONS[relation](self.graph, self.symbols)
         if relation in MODEL_RELATIONS:
@@ -113,6 +116,10 @@ class GraphWorld:
     def _live_templates(self) -> Column:
         held, number = self.graph.ops.held, self._templates.number
         return self._filled(self._template_codes, lambda node: number(held[node]))
+
+    @cached_property
+    def _plan(self) -> Mapping[str, Sequence[Column]]:
+        return plan_facts(self.graph, self.graph.nodes[self._templates.planned(self._live_templates)])
 
     def _op_facts(self, relation: str, keys: Collection[str] | None) -> list[Column]:
         wanted = None if keys is None else frozenset(keys)
@@ -184,6 +191,7 @@ _GRAPH_RELATIONS: Mapping[str, Callable[[GraphWorld], Sequence[Column]]] = {
     "subgraph": lambda world: world.graph.subgraphs,
     "named_result": lambda world: _named_results(world.graph),
     "file_format": lambda world: [world.symbols.encode([world.graph.origin.format])],
+    "absent_type": lambda world: [world.symbols.encode(absent_types(world.graph))],
     "edge": lambda world: world.graph.edges,
     "control": lambda world: world.graph.controls,
     "consumer_order": lambda world: world.links.consumer_order(),

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from graphlaw.errors import did_you_mean
 from graphlaw.formats.notation import defaults
 from graphlaw.formats.notation.syntax import Attribute, Fault, Scalar, TensorType, Value
-from graphlaw.graph.schema import AttrDef, ListValue, TensorDescriptor
+from graphlaw.graph.schema import AttrDef, ListValue, OpDef, TensorDescriptor
 
 _FIELDS: dict[type, str] = {bool: "b", int: "i", float: "f", str: "s"}
 _LIST_TYPES = {
@@ -31,6 +32,29 @@ def set_descriptor(descriptor: TensorDescriptor, tensor_type: TensorType, attrib
             setattr(descriptor, key.text, value)
         else:
             raise Fault(key, f"{key.text} must be {_KIND_NAMES[kind]}")
+
+
+def set_fields(op: OpDef, fields: Iterable[Attribute]) -> None:
+    given = set()
+    for key, value in fields:
+        if key.text not in defaults.OP_FIELDS:
+            raise Fault(key, f"a node has no field {key.text!r}{did_you_mean(key.text, defaults.OP_FIELDS)}")
+        if key.text in given:
+            raise Fault(key, f"the field {key.text!r} is given twice")
+        given.add(key.text)
+        is_list = key.text != "stream_id"
+        items = value if isinstance(value, list) and is_list else [value]
+        if any(type(item) is not int for item in items):
+            raise Fault(key, f"{key.text} must be an integer{' or a list of them' if is_list else ''}")
+        if is_list:
+            getattr(op, key.text).extend(items)
+        else:
+            setattr(op, key.text, value)
+
+
+def fields_of(op: OpDef) -> dict[str, Value]:
+    stored = ((key, getattr(op, key)) for key in defaults.OP_FIELDS)
+    return {key: value if isinstance(value, int) else list(value) for key, value in stored if value}
 
 
 def set_attribute(attr: AttrDef, attribute: Attribute) -> None:

@@ -1,4 +1,4 @@
-"""A Graph in the notation. Weights, binary attributes and compiled offsets are left out."""
+"""A Graph in the notation. Weights and binary attributes are left out."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from graphlaw.formats.ge.writer import listed_ports
 from graphlaw.formats.notation import defaults
-from graphlaw.formats.notation.attributes import type_of, values_of
+from graphlaw.formats.notation.attributes import fields_of, type_of, values_of
 from graphlaw.formats.notation.syntax import DTYPES, TensorType, Value
 from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.model import Graph, members
@@ -107,7 +107,7 @@ class _Printer:
         for slot, descriptor in enumerate(op.input_desc):
             label = f"{spell_name(input_names[slot])}=" if slot in input_names else ""
             arguments.append(label + self._input(node, slot, descriptor, is_result))
-        line = f"{spell_name(op.name)} = {spell_name(op.type)}({', '.join(arguments)})"
+        line = f"{spell_name(op.name)} = {spell_name(op.type)}{_angled(fields_of(op))}({', '.join(arguments)})"
         # The types of these outputs are inferred from afar, so they are always stated.
         state_types = is_parameter or bool(self.subgraphs[node] or self.graph.loops_back[node])
         outputs = self._outputs(node, op, input_names, output_names, state_types)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.formats.notation import defaults
-from graphlaw.formats.notation.attributes import set_attribute, set_descriptor
+from graphlaw.formats.notation.attributes import set_attribute, set_descriptor, set_fields
 from graphlaw.formats.notation.syntax import Body, Fault, Name, Node, OwnerPort, Port, Source, TensorType, parse
 from graphlaw.formats.protos import utf8
 from graphlaw.formats.reading import Reading
@@ -166,6 +166,7 @@ class _Lowering:
 
     def _write(self, node: Node, scope: _Scope, op: OpDef) -> None:
         op.name, op.type = node.name.text, node.type
+        set_fields(op, node.fields)
         op.input.extend(self.entries.get(port, "") for port in node.inputs)
         op.input.extend(f"{scope.find(name).name.text}:-1" for name in node.awaited)
         op.subgraph_name.extend(self.graph_names[body] for body in node.subgraphs)

@@ -81,6 +81,7 @@ class Port:
 class Node:
     name: Name
     type: str
+    fields: list[Attribute]
     inputs: list[Port]
     outputs: list[Port] | None
     """None if left to be inferred."""
@@ -177,6 +178,7 @@ class _ToValues(Transformer[Token, Body]):
         self,
         name: Name,
         op_type: Name,
+        fields: list[Attribute] | None,
         arguments: list[Port | OwnerPort],
         outputs: list[Port] | None,
         clauses: list[list[Name | Attribute]],
@@ -188,6 +190,7 @@ class _ToValues(Transformer[Token, Body]):
         return Node(
             name,
             op_type.text,
+            fields or [],
             inputs=[each for each in arguments if isinstance(each, Port)],
             outputs=outputs,
             owner_port=next((each for each in arguments if isinstance(each, OwnerPort)), None),
