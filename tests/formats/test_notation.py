@@ -150,7 +150,7 @@ def test_reference_graphs_keep_their_structure_and_types():
         (r'a = Op() with k="\ud800"', "invalid escape"),
         ('a = Op() with k="x', ":1:17: this string is not closed"),
         ("a = Op() s {} s {}", "another graph is already named 's'"),
-        ("a = Data()\nb = Relu\n", ":2:9: expected '(', found the end of the line"),
+        ("a = Data()\nb = Relu\n", ":2:9: expected '(' or '<', found the end of the line"),
         ("a = Data()\nb = Relu(a) afer a\n", ":2:13: unexpected 'afer'; did you mean 'after'?"),
         ("a = Data()\nb = Relu(a\nc = Relu(b)\n", ":2:9: this '(' is not closed"),
         ("a = Call() {\nb = Data()\n", ":1:12: this '{' is not closed"),
