@@ -154,3 +154,15 @@ def test_many_steps_give_what_each_gives_when_kept_alone(seed):
     alone = {frozenset(race) for name in steps for race in races(loads(text, keep=name))}
     assert alone
     assert set(map(frozenset, races(loads(text)))) == alone
+
+
+def test_many_steps_that_write_one_variable_take_one_analysis():
+    names = [f"t{i}" for i in range(100)]
+    assert analyses_needed(meta(V + LOSS + "".join(update(name, "loss") for name in names), names)) == 1
+
+
+def test_lean_ties_no_step_to_another():
+    text = V + node("own", "Identity", "t") + node("t", "Neg", "x") + node("sum", "HcomAllReduce", "own")
+    text = meta(text + node("look", "Neg", "t"), ["sum", "look"])
+    assert "own" not in node_names(optimize(loads(text, keep=["sum", "look"]), "lean").graph)
+    assert not len(optimize(loads(text), "lean").graph.controls.src)
