@@ -4,7 +4,9 @@ import sys
 
 import pytest
 from google.protobuf import text_format
+from onnx import parser
 
+from graphlaw import check
 from graphlaw.formats import loads
 from graphlaw.formats.extras import onnx_schema
 from support.damage import mutants, outcomes
@@ -181,3 +183,18 @@ def test_the_onnx_package_is_not_imported_but_still_can_be():
         "import onnx; onnx.helper.make_model(onnx.GraphProto()); loads(sys.argv[1])"
     )
     subprocess.run([sys.executable, "-c", program, NESTED], check=True)
+
+
+def test_a_loop_over_constants_and_shared_values_has_no_finding():
+    model = parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]>
+        g (float[2] x) => (float[2] a, float[2] b, float[2] c)
+        <int64 trips = {3}, bool go = {1}, float[2] zero = {0, 0}> {
+            a, b = Loop(trips, go, zero, x) <body = swap (int64 i, bool on, float[2] p, float[2] q)
+                => (bool on, float[2] q, float[2] r) {
+                r = Add(p, x)
+            }>
+            c = Neg(x)
+        }
+    """)
+    assert check(loads(model.SerializeToString())) == []
