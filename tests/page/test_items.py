@@ -121,7 +121,7 @@ def test_parentheses_in_a_name_stay_in_the_heading(open_report):
 
 
 def test_after_a_removal_the_reader_is_shown_to_precede_the_writer(open_report):
-    page = open_report(TRAINING, at="#5")
+    page = open_report(TRAINING, at="#?q=remove_copy")
     assert heading(page) == "remove the copy dense1/read"
     assert page.locator("figure.after .order").count() == 1
     assert {"runs before, through nodes not shown", "+4 in, +1 out neighbours not shown"} <= set(
@@ -133,7 +133,7 @@ def test_the_proof_is_folded_and_is_the_one_that_why_gives(open_report):
     def lines(reason):
         return [line for child in reason.children for line in (child.text, *lines(child))]
 
-    page = open_report(TRAINING, at="#5")
+    page = open_report(TRAINING, at="#?q=remove_copy")
     [proof] = why(load(TRAINING), 'remove_copy("dense1/read")', depth=3).reasons
     page.locator(".proof summary").first.wait_for()
     assert texts(page, ".proof code") == [child.text for child in proof.children]

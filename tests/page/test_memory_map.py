@@ -40,12 +40,13 @@ def open_map(open_report):
 
 def test_the_tab_leads_to_an_estimate_and_back_to_the_item(open_report):
     page = open_report(TRAINING, at="#3")
+    item = heading(page)
     assert summary(page, "Peak memory") == "3.9 MiB → 3.9 MiB estimated, in file order"
     page.get_by_role("link", name="Memory", exact=True).press("Enter")
     page.get_by_text("in view").wait_for()
     assert heading(page) == "An estimated peak of 3.9 MiB at gradients"
     page.get_by_role("link", name="Findings and actions").click()
-    assert heading(page) == "copy input 0 of gradients"
+    assert heading(page) == item
 
 
 def test_a_box_tells_its_tensor_and_a_click_puts_it_in_the_address(open_map):
