@@ -57,7 +57,8 @@ def test_back_returns_to_the_item_before(open_report):
 @pytest.mark.parametrize("place", ["99", "0", "1e0", "constructor"])
 def test_an_address_of_no_item_says_so(open_report, place):
     page = open_report(TRAINING, at=f"#{place}")
-    assert texts(page, "article")[0].startswith(f"There is no item {place}: this report has {len(texts(page, 'nav li'))} items.")
+    count = len(texts(page, "nav li"))
+    assert texts(page, "article")[0].startswith(f"There is no item {place}: this report has {count} items.")
     page.get_by_text("Go to the start").click()
     assert heading(page).startswith("count/total")
 

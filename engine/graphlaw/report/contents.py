@@ -19,6 +19,7 @@ from graphlaw.explain.proofs import Proofs
 from graphlaw.explain.reasons import Reason
 from graphlaw.explain.timeline import Timeline
 from graphlaw.graph import Graph
+from graphlaw.language.program import Column
 from graphlaw.report.drawing import draw
 from graphlaw.report.items import ACTION, Entry, Item, Versions, list_entries
 from graphlaw.report.memory_map import MemoryMap, memory_map
@@ -96,6 +97,7 @@ def make_report(analysis: Analysis, passes: Iterable[str] | None, progress: Prog
     after = None if refused else _totals(drawable(result.graph), [*result.unrepaired, *reported])
     if for_page:
         memory = memory_map(Footprint.highest(drawable(graph)))
+        items = list(_with_tensors(items, entries, memory))
         before = before._replace(peak_bytes=memory.memory.peak_bytes)
         # A rewrite does not keep up a plan, so a built graph has no peak after it.
         if after and memory.memory.arena_bytes is None:
@@ -144,6 +146,12 @@ def _proofs(entries: Sequence[Entry], versions: Versions) -> Iterator[Reason]:
         yield Proofs(timeline, timeline.scene(timeline.start)).fact(Fact(entry.item.name, entry.source.row), depth)
 
 
+def _with_tensors(items: Sequence[Item], entries: Sequence[Entry], memory: MemoryMap) -> Iterator[Item]:
+    places = {code: place for place, code in enumerate(memory.codes)}
+    for item, entry in zip(items, entries, strict=True):
+        yield replace(item, tensors=[places[code] for code in _buffers(entry) if code in places])
+
+
 def _drawn(item: Item, entry: Entry, scene: Callable[[Graph], Scene]) -> Item:
     before, after = scene(entry.drawn_on[0]), scene(entry.drawn_on[-1])
     area = neighbourhood(_topic(entry), before, after)
@@ -153,7 +161,13 @@ def _drawn(item: Item, entry: Entry, scene: Callable[[Graph], Scene]) -> Item:
 
 
 def _topic(entry: Entry) -> Topic:
-    columns = list(zip(entry.program.relations[entry.item.name].columns, entry.source.row, strict=True))
-    slot = next((code for column, code in columns if column.name == "slot" and column.type.base == "number"), None)
-    memory = next((code for column, code in columns if column.type.base == "Buffer"), None)
-    return Topic(entry.source.numbers, slot, memory)
+    slots = (code for column, code in _columns(entry) if column.name == "slot" and column.type.base == "number")
+    return Topic(entry.source.numbers, next(slots, None), next(_buffers(entry), None))
+
+
+def _buffers(entry: Entry) -> Iterator[int]:
+    return (code for column, code in _columns(entry) if column.type.base == "Buffer")
+
+
+def _columns(entry: Entry) -> Iterator[tuple[Column, int]]:
+    return zip(entry.program.relations[entry.item.name].columns, entry.source.row, strict=True)

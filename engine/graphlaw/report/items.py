@@ -58,6 +58,8 @@ class Item:
     drawings: tuple[Drawing, ...] = ()
     """Before and, if there is a rewritten graph, after."""
     proof: Reason | None = None
+    tensors: Sequence[int] = ()
+    """The places on the memory map of the buffers in its columns."""
 
 
 class Entry(NamedTuple):

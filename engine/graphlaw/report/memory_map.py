@@ -20,6 +20,8 @@ class MemoryMap(NamedTuple):
     peak_time: int
     tensors: Sequence[Tensor]
     """Those that overlap, and then the largest."""
+    codes: Sequence[int]
+    """Of their buffers."""
     addresses: Sequence[int]
     overlapping: int
     """So many of the first tensors overlap another."""
@@ -50,6 +52,7 @@ def memory_map(footprint: Footprint) -> MemoryMap:
         times=len(time_of),
         peak_time=footprint.peak.time,
         tensors=tensors,
+        codes=[each.code for each in spans],
         addresses=packed(spans) if memory.arena_bytes is None else [each.offset or 0 for each in tensors],
         overlapping=sum(each.code in overlapping for each in spans),
         omitted=len(footprint.spans) - len(spans),

@@ -6,14 +6,14 @@ import gzip
 import html
 import json
 from base64 import b64encode
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import asdict, replace
 from importlib.resources import files
 from pathlib import PurePath
 from string import Template
 from typing import TypeVar
 
-from graphlaw.analysis.footprint import LISTED
+from graphlaw.analysis.footprint import LISTED, Tensor
 from graphlaw.explain.reasons import Reason
 from graphlaw.report.contents import Report
 from graphlaw.report.coverage import coverage_record
@@ -58,7 +58,7 @@ def _packed(value: object) -> str:
 
 
 def _data(report: Report) -> Record:
-    tables = _Tables()
+    tables = _Tables(report.memory.tensors if report.memory else ())
     items = [tables.item(item) for item in report.items]
     return {
         "policy": report.policy,
@@ -87,7 +87,7 @@ def _memory(map_: MemoryMap) -> Record:
         (each.node, each.index, each.kind, each.bytes, each.born, each.dies, each.last_node, address)
         for each, address in zip(map_.tensors, map_.addresses, strict=True)
     ]
-    rest = {name: value for name, value in map_._asdict().items() if name not in ("memory", "addresses")}
+    rest = {name: value for name, value in map_._asdict().items() if name not in ("memory", "codes", "addresses")}
     return {
         **asdict(replace(memory, live=memory.live[:LISTED])),
         "live_count": len(memory.live),
@@ -104,7 +104,8 @@ def _proof(reason: Reason) -> list[object]:
 class _Tables:
     """What items have in common is stored once, and referred to by its place."""
 
-    def __init__(self) -> None:
+    def __init__(self, tensors: Sequence[Tensor]) -> None:
+        self._tensors = tensors
         self.rules: dict[Excerpt, int] = {}
         self.nodes: dict[Node, int] = {}
         self.frames: dict[Frame, int] = {}
@@ -117,6 +118,7 @@ class _Tables:
             "framework_names": list(item.framework_names.items()),
             "rule": _place(self.rules, item.rule),
             "drawings": list(map(self._drawing, item.drawings)),
+            "tensors": [asdict(self._tensors[place]) for place in item.tensors],
             "proof": item.proof is not None,
         }
 

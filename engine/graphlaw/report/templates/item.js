@@ -29,7 +29,9 @@ function itemView(item) {
     html("div", { class: "columns" },
       item.explanation && section(isAction(item) ? "Reason" : "Remedy", html("p", {}, breakable(item.explanation))),
       repairs.length && section("Repaired by", itemLinks(repairs)),
-      repaired.length && section("Repairs", itemLinks(repaired))),
+      repaired.length && section("Repairs", itemLinks(repaired)),
+      item.tensors.length && section("On the memory map", html("ul", { class: "plain" }, item.tensors.map(tensorName).map((tensor) =>
+        html("li", {}, link({ place: "memory", tensor }, {}, breakable(tensor))))))),
     item.drawings.length && drawings(item),
     item.framework_names.length && section("In the framework", frameworkNames(item.framework_names)),
     section("Rule and proof", html("div", { class: "card" }, rule(report.rules[item.rule]), item.proof && proof(item))),
