@@ -87,7 +87,7 @@ def test_convert_keeps_what_info_counts(tmp_path):
 
 def test_policies_lists_passes_in_pipeline_order():
     listed = {each["name"]: each for each in json.loads(run("policies", "--format", "json").stdout)}
-    passes = ["mutable", "group", "tailing", "continuous", "kernels", "rw"]
+    passes = ["inner", "mutable", "group", "sequence", "tailing", "continuous", "kernels", "moves", "rw", "layout"]
     assert [each["name"] for each in listed["ge2026"]["passes"]] == passes
     assert all(each["description"] for policy in listed.values() for each in (policy, *policy["passes"]))
     assert run("policies").stdout.startswith("safe (default): ")

@@ -15,7 +15,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
-@pytest.mark.parametrize("name", ["mutable", "group", "tailing", "continuous", "kernels", "rw"])
+@pytest.mark.parametrize("name", sorted({page.stem for page in PAGES.glob("*.md")} - {"check"}))
 def test_the_command_on_a_page_turns_its_first_graph_into_its_second(name, tmp_path):
     page = (PAGES / f"{name}.md").read_text(encoding="utf-8")
     before, after = map(graphlaw.loads, blocks(page, "graph"))
