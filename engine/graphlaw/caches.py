@@ -1,4 +1,4 @@
-"""Keeps parser tables and compiled policies between runs. Any entry may vanish, be damaged, or be unwritable."""
+"""Keeps parser tables, syntax and compiled policies between runs. An entry may vanish, be damaged, or be unwritable."""
 
 from contextlib import suppress
 from hashlib import sha256
@@ -22,15 +22,17 @@ def recall(name: str, version: bytes = b"") -> bytes | None:
     return None
 
 
-def store(name: str, content: bytes, version: bytes = b"") -> None:
+def store(name: str, content: bytes, version: bytes = b"", most: int = MAX_FILES) -> None:
     """Makes room by removing the entries that were written longest ago."""
     path = _path(name)
     with suppress(OSError, GraphlawError):
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        for folder in (_path(""), path.parent):
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with replacing(path) as draft:
             draft.write_bytes(_seal(name, version, content) + content)
-        for old in sorted(path.parent.glob("*.pickle"), key=lambda file: -file.stat().st_mtime)[MAX_FILES:]:
-            old.unlink()
+        if len(entries := [*path.parent.glob("*.pickle")]) > most:
+            for old in sorted(entries, key=lambda file: -file.stat().st_mtime)[most * 3 // 4 :]:
+                old.unlink()
 
 
 def _path(name: str) -> Path:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from graphlaw import rewrite
@@ -88,6 +89,7 @@ def derive_actions(analysis: Analysis, stage: Stage) -> list[Action]:
     return actions
 
 
+@lru_cache(maxsize=256)
 def unimplemented(program: Program) -> set[str]:
     """The actions that the rewriter does not know, and from which no rule derives one that it does."""
     applied = (each.name for name, each in program.by_host_name.items() if name in (*rewrite.ACTIONS, COMPILE))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from graphlaw.analysis.naming import NODE
 from graphlaw.datalog.database import Database
@@ -25,6 +26,7 @@ def tell(doubts: Iterable[str]) -> None:
         warnings.warn(doubt, RuleWarning, stacklevel=2)
 
 
+@lru_cache(maxsize=16)
 def about_policy(policy: Policy) -> list[str]:
     if all(source.is_shipped for source in policy.sources):
         return []
@@ -37,8 +39,13 @@ def in_a_line(doubt: Diagnostic) -> str:
 
 
 def misspelt_in(policy: Policy) -> Iterator[Diagnostic]:
-    rules = dict.fromkeys(rule for program in policy.programs for each in program.rules.values() for rule in each)
-    return misspelt([(rule.head, *rule.body) for rule in rules], policy.program)
+    return misspelt([(rule.head, *rule.body) for rule in policy.rules if _is_users(rule)], policy.program)
+
+
+@lru_cache(maxsize=1 << 13)
+def _is_users(rule: p.Rule) -> bool:
+    """Whether a user had a hand in it, if only by a veto."""
+    return not all(each.span.source.is_shipped for each, _ in p.walk((rule.head, *rule.body)))
 
 
 def misspelt(bodies: Iterable[p.Body], program: p.Program) -> Iterator[Diagnostic]:
@@ -64,9 +71,15 @@ def rules_behind(programs: Iterable[p.Program], *roles: p.Role) -> list[p.Body]:
 
 
 def rules_read_by(program: p.Program, relations: Iterable[str]) -> list[p.Body]:
-    """Those that a user had a hand in, if only by a veto."""
-    bodies = ((rule.head, *rule.body) for name in sorted(program.read_by(relations)) for rule in program.rules[name])
-    return [body for body in bodies if not all(each.span.source.is_shipped for each in body)]
+    """Those that a user had a hand in."""
+    own = _users_rules(program)
+    read = sorted(own.keys() & program.read_by(relations)) if own else ()
+    return [(rule.head, *rule.body) for name in read for rule in own[name]]
+
+
+@lru_cache(maxsize=256)
+def _users_rules(program: p.Program) -> dict[str, list[p.Rule]]:
+    return {name: own for name, rules in program.rules.items() if (own := [*filter(_is_users, rules)])}
 
 
 def unknown_names(

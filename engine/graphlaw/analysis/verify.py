@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 from itertools import compress
-from pathlib import Path
 
 from graphlaw.analysis.bare_model import bare_tables
 from graphlaw.analysis.coverage import Findings, coverage_of
@@ -25,6 +24,7 @@ from graphlaw.language.cache import PolicyName, load_policy
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Program, Role, Rule
 from graphlaw.language.shipped import JUDGE, RULES
+from graphlaw.language.source import Source
 
 
 def verify(before: Graph, after: Graph, setup: Setup) -> Findings:
@@ -67,11 +67,11 @@ def comparison(
 def rewrite_rules(program: Program) -> list[Rule]:
     """Those that derive the findings of `verify.dl`."""
     rules = rules_of(program, Role.FINDING, in_phase=False)
-    return [rule for rule in rules if _is_about_rewrite(program.relations[rule.head.relation].span.source.path)]
+    return [rule for rule in rules if _is_about_rewrite(program.relations[rule.head.relation].span.source)]
 
 
-def _is_about_rewrite(path: str) -> bool:
-    return Path(path).resolve().parent == RULES.resolve() / "verify"
+def _is_about_rewrite(source: Source) -> bool:
+    return source.is_shipped and source.name.rpartition("/")[0] == "verify"
 
 
 class _BothGraphs(GraphWorld):

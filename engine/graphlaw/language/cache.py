@@ -8,7 +8,7 @@ import os
 import pickle
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from graphlaw.caches import recall, store
@@ -61,11 +61,15 @@ def _is_current(policy: Policy) -> bool:
     return unchanged and not any(Path(path).is_file() for path in policy.absent)
 
 
+@cache
+def compiler_version() -> bytes:
+    code = [GRAMMAR, ALGORITHMS, *sorted(Path(__file__).parent.glob("*.py"))]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in code)).digest()
+
+
 def _from_disk(roots: Sequence[Source], name: str) -> Policy:
     """An entry is good only for the version of the compiler that wrote it."""
-    entry = f"{name}.pickle"
-    code = [GRAMMAR, ALGORITHMS, *sorted(Path(__file__).parent.glob("*.py"))]
-    version = hashlib.sha256(b"".join(file.read_bytes() for file in code)).digest()
+    entry, version = f"{name}.pickle", compiler_version()
     if content := recall(entry, version):
         stored: Policy = pickle.loads(content)
         if [root.text for root in stored.roots] == [root.text for root in roots] and _is_current(stored):

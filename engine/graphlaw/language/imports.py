@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.language import syntax as s
 from graphlaw.language.parser import parse
 from graphlaw.language.released import Released, is_released, released_by
-from graphlaw.language.shipped import RULES
+from graphlaw.language.shipped import RULES, is_shipped
 from graphlaw.language.source import Diagnostics, Source
 
 MAX_IMPORT_DEPTH = 100
+Resolve = Callable[[Path], Path]
 
 
 @dataclass
@@ -54,10 +55,12 @@ def read_files(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mappi
     """Each root counts as importing the ones before it. `unsaved` has an editor's text, by resolved path."""
     result = Files()
     read: dict[Path, Source] = {}
+    resolved = cache(Path.resolve)
 
     def visit(source: Source, inherited: set[Source], depth: int) -> None:
         file = parse(source)
-        read[Path(source.path).resolve()] = file.source
+        here = Path(source.path)
+        read[resolved(here)] = file.source
         imported = result.imported[file.source] = set(inherited)
         diagnostics.unreadable |= file.unreadable
         diagnostics.missing_import |= not file.unreadable.isdisjoint(("import", "include"))
@@ -67,10 +70,10 @@ def read_files(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mappi
             if not isinstance(statement, s.Import):
                 continue
             try:
-                path = find_import(str(statement.path.value), Path(source.path), result.looked_for)
+                path = find_import(str(statement.path.value), here, result.looked_for, resolved)
                 if depth == MAX_IMPORT_DEPTH:
                     raise GraphlawError(f"imports are nested more than {MAX_IMPORT_DEPTH} deep")
-                if (key := path.resolve()) not in read:
+                if (key := resolved(path)) not in read:
                     visit(Source(str(path), unsaved[key]) if key in unsaved else Source.read(path), set(), depth + 1)
                 imported |= {read[key], *result.imported[read[key]]} - {file.source}
                 if not source.is_shipped:
@@ -87,14 +90,19 @@ def read_files(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mappi
     return result
 
 
-def find_import(name: str, importer: Path, looked_for: list[Path]) -> Path:
+def _plainly(path: Path) -> Path:
+    """However a shipped file is reached, it has one path, and so is parsed and lowered once."""
+    return RULES / path.resolve().relative_to(RULES.resolve()) if ".." in path.parts and is_shipped(path) else path
+
+
+def find_import(name: str, importer: Path, looked_for: list[Path], resolved: Resolve = Path.resolve) -> Path:
     """A file never means itself, so a user's own safe.dl can import the shipped one."""
     try:
         for candidate in (importer.parent / name, RULES / name):
             if not candidate.is_file():
                 looked_for.append(candidate)
-            elif candidate.resolve() != importer.resolve():
-                return candidate
+            elif resolved(candidate) != resolved(importer):
+                return _plainly(candidate)
     except (OSError, ValueError) as error:
         raise GraphlawError(f"{name!r} cannot name a file") from error
     if importer.name == name:

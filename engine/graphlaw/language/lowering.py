@@ -53,9 +53,12 @@ class Lowering:
         self._scope = scope
         self._diagnostics = diagnostics
         self._numbers = count()
+        self._in_vetoes = count(-1, -1)
+        """A veto is written into other rules, so its variables are numbered apart from any of theirs."""
         self._terms = 0
 
     def rules(self, head: s.Call, body: s.Condition | None, span: Span) -> list[p.Rule]:
+        self._numbers = count()
         with self._limited(span):
             drafts = (self._body(each, Draft(), head) for each in alternatives(body))
             return [p.Rule(atom, tuple(each.literals), span) for each in drafts if (atom := self._atom(head, each))]
@@ -68,7 +71,7 @@ class Lowering:
 
     def veto(self, veto: s.Veto) -> list[p.Rule]:
         """Each head is the pattern. The variables are local ones, so that a body can be put inside any rule."""
-        pattern, span = veto.pattern, veto.span
+        pattern, span, self._numbers = veto.pattern, veto.span, self._in_vetoes
         outside = Draft(bound=frozenset(self._bound([pattern])), depth=0)
         with self._limited(span):
             drafts = (self._body(each, outside, pattern) for each in alternatives(veto.body))

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass, replace
 from enum import Enum, auto
+from functools import cache
+from operator import is_
 from typing import Any, TypeVar
 
 from graphlaw.language import syntax as s
@@ -81,21 +83,30 @@ def members(statement: s.Statement) -> tuple[s.Word, ...]:
 
 
 def _renamed(node: Any, change: Change, kind: Kind) -> Any:
-    if type(node) is tuple:
-        return tuple(_renamed(item, change, kind) for item in node)
-    if isinstance(node, s.Word):
+    """What has not changed stays the same object."""
+    form: type = type(node)
+    if form is s.Word:
         return node if (text := change(kind, node)) == node.text else s.Word(text, node.span)
-    if not is_dataclass(node) or isinstance(node, type | s.Constant):
-        return node
-    changed = {each.name: _field(node, each.name, change) for each in fields(node)}
-    return node if all(value == getattr(node, name) for name, value in changed.items()) else replace(node, **changed)
+    if form is tuple:
+        items = tuple([_renamed(item, change, kind) for item in node])
+        return node if all(map(is_, items, node)) else items
+    changed = {name: new for name in _fields(form) if (new := _field(node, name, change)) is not getattr(node, name)}
+    return replace(node, **changed) if changed else node
+
+
+@cache
+def _fields(form: type) -> list[str]:
+    """Those that may hold a name."""
+    return [each.name for each in fields(form) if each.name != "span"] if is_dataclass(form) else []
 
 
 def _field(parent: Any, field: str, change: Change) -> Any:
-    value = getattr(parent, field)
+    if not (value := getattr(parent, field)) or isinstance(parent, s.Constant):
+        return value
     if field in TEXT_FIELDS and isinstance(value, s.Constant):
-        return replace(value, value=_listed(str(value.value), value.span, change))
-    if field in TEXT_FIELDS and value:
+        text = _listed(str(value.value), value.span, change)
+        return value if text == value.value else replace(value, value=text)
+    if field in TEXT_FIELDS:
         return _listed(value, parent.span, change)
     if field == "arguments" and parent.name.text == CAST and len(value) == 2:
         return _renamed(value[0], change, Kind.VALUE), _renamed(value[1], change, Kind.TYPE)

@@ -13,6 +13,7 @@ from graphlaw.language.comments import doc_comments
 from graphlaw.language.recovery import recover
 from graphlaw.language.shipped import GRAMMAR
 from graphlaw.language.source import Diagnostic, RuleError, Source, Span
+from graphlaw.language.stored_syntax import parsed_once
 from graphlaw.language.syntax_errors import complain, offset_of
 from graphlaw.parser_tables import cached_parser
 
@@ -45,9 +46,13 @@ def parse_query(source: Source) -> s.Condition:
     return condition
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _parse(path: str, text: str) -> s.File:
     source = Source(path, text)
+    return parsed_once(source, _file) if source.is_shipped else _file(source)
+
+
+def _file(source: Source) -> s.File:
     docs = doc_comments(source)
     tree, broken = _tree(source)
     builder = Builder(source, docs)

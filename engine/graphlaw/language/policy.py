@@ -61,6 +61,11 @@ class Policy:
         """Its own, then that of each phase."""
         return [self.program, *(phase.program for each in self.passes.values() for phase in each.phases)]
 
+    @property
+    def rules(self) -> list[Rule]:
+        """Of all its programs, each once."""
+        return [*dict.fromkeys(rule for program in self.programs for each in program.rules.values() for rule in each)]
+
 
 class Query(NamedTuple):
     columns: tuple[Column, ...]

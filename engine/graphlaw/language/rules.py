@@ -15,6 +15,7 @@ from graphlaw.language.imports import Files
 from graphlaw.language.inference import Inference
 from graphlaw.language.lowering import Lowering
 from graphlaw.language.new_members import unforeseen_by
+from graphlaw.language.reuse import Reuse
 from graphlaw.language.safety import check_safety
 from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostics
@@ -52,6 +53,7 @@ class RuleCompiler:
         self._scope = scope
         self._diagnostics = diagnostics
         self._lowering = Lowering(scope, diagnostics)
+        self._reuse = Reuse(scope, diagnostics)
         self._overrides: dict[str, list[s.OverrideRelation]] = defaultdict(list)
         self._idle_overrides: dict[s.OverrideRelation, None] = {}
         for statement in files.statements():
@@ -147,6 +149,9 @@ class RuleCompiler:
         }
 
     def _rules(self, head: s.Call, clause: s.Clause, phase: str) -> list[p.Rule]:
+        return self._reuse.rules(head, clause, phase, lambda: self._lowered(head, clause, phase))
+
+    def _lowered(self, head: s.Call, clause: s.Clause, phase: str) -> list[p.Rule]:
         errors = self._diagnostics.errors
         rules = self._lowering.rules(head, clause.body, clause.span)
         whole = errors == self._diagnostics.errors

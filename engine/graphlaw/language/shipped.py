@@ -9,6 +9,7 @@ from pathlib import Path
 from graphlaw.errors import GraphlawError, did_you_mean
 
 RULES = Path(str(files("graphlaw.rules")))
+_RESOLVED = RULES.resolve()
 GRAMMAR = Path(str(files("graphlaw.grammar"))) / "rules.lark"
 ALGORITHMS = RULES / "algorithms.dl"
 DEPRECATED = RULES / "deprecated.dl"
@@ -31,7 +32,7 @@ def policy_path(policy: str | PathLike[str]) -> Path:
 
 
 def is_shipped(path: str | PathLike[str]) -> bool:
-    return Path(path).resolve().is_relative_to(RULES.resolve())
+    return Path(path).resolve().is_relative_to(_RESOLVED)
 
 
 def audits() -> dict[str, Path]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import filterfalse
 from typing import TypeVar
 
 from graphlaw.language import program as p
@@ -20,18 +22,13 @@ def stratify(relations: Mapping[str, p.Relation], rules: Iterable[p.Rule], diagn
     by_head: dict[str, list[p.Rule]] = {name: [] for name in relations}
     reads = {name: dict.fromkeys(relation.host_reads) for name, relation in relations.items()}
     complete = [(name, read, relation.span) for name, relation in relations.items() for read in relation.host_reads]
-    in_extremes: set[Span] = set()
     for rule in rules:
         by_head[rule.head.relation].append(rule)
-        for literal, nested in p.walk(rule.body):
-            if isinstance(literal, p.Aggregation) and (literal.selects or literal.function in ("min", "max")):
-                in_extremes.update(each.span for each in literal.body)
-            if isinstance(literal, p.Builtin) and relations[literal.relation].follows:
-                reads[rule.head.relation][literal.relation] = None
-            elif isinstance(literal, p.Atom):
-                reads[rule.head.relation][literal.relation] = None
-                if nested:
-                    complete.append((rule.head.relation, literal.relation, literal.span))
+        atoms, builtins, nested = _uses(rule)
+        if builtins:
+            atoms = {name: None for name in atoms if name not in builtins or relations[name].follows}
+        reads[rule.head.relation] |= atoms
+        complete += nested
     compared = [
         (name, literal)
         for name, relation in relations.items()
@@ -56,13 +53,30 @@ def stratify(relations: Mapping[str, p.Relation], rules: Iterable[p.Rule], diagn
             if read == relations[reader].follows:
                 _report_order(cycle[1:], by_head, diagnostics)
             else:
-                diagnostics.error(span, _cycle_in_words(cycle) + (USE_SUBSUMPTION if span in in_extremes else ""))
+                hint = USE_SUBSUMPTION if span in _in_extremes(by_head[reader]) else ""
+                diagnostics.error(span, _cycle_in_words(cycle) + hint)
     program = p.Program(relations, {name: tuple(found) for name, found in by_head.items()}, needs, strata)
     for stratum in dict.fromkeys(strata[name] for name, relation in relations.items() if relation.subsumptions):
         if not diagnostics.errors and program.is_recursive(stratum[0]) and (found := obstacle(program, stratum)):
             effect = "so the recursion goes round by round: that can be slow, and its rows can depend on the rounds"
             diagnostics.warn(found[0], f"{found[1]}, {effect}", "slow-subsumption")
     return program
+
+
+@lru_cache(maxsize=1 << 13)
+def _uses(rule: p.Rule) -> tuple[dict[str, None], set[str], list[tuple[str, str, Span]]]:
+    """The relations that it names, those that are built in, and the atoms that need theirs complete."""
+    uses = [(each, nested) for each, nested in p.walk(rule.body) if isinstance(each, p.Atom | p.Builtin)]
+    return (
+        {each.relation: None for each, _ in uses},
+        {each.relation for each, _ in uses if isinstance(each, p.Builtin)},
+        [(rule.head.relation, each.relation, each.span) for each, nested in uses if nested and type(each) is p.Atom],
+    )
+
+
+def _in_extremes(rules: Iterable[p.Rule]) -> set[Span]:
+    aggregates = (each for rule in rules for each, _ in p.walk(rule.body) if isinstance(each, p.Aggregation))
+    return {part.span for each in aggregates if each.selects or each.function in ("min", "max") for part in each.body}
 
 
 def _report_order(path: list[p.Relation], rules: Mapping[str, list[p.Rule]], diagnostics: Diagnostics) -> None:
@@ -108,13 +122,13 @@ def components(needs: Mapping[Vertex, Sequence[Vertex]]) -> Iterator[tuple[Verte
         trail = [(root, 0, iter(needs[root]))]
         while trail:
             name, height, rest = trail[-1]
-            if (following := next((each for each in rest if each not in low), None)) is not None:
+            if (following := next(filterfalse(low.__contains__, rest), None)) is not None:
                 low[following] = len(stack)
                 trail.append((following, len(stack), iter(needs[following])))
                 stack.append(following)
                 continue
             trail.pop()
-            low[name] = min([height, *(low[each] for each in needs[name])])
+            low[name] = min([height, *map(low.__getitem__, needs[name])])
             if low[name] == height:
                 yield tuple(stack[height:])
                 low.update(dict.fromkeys(stack[height:], finished))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from graphlaw.language import program as p
 
@@ -23,7 +24,7 @@ def with_vetoes(rules: Sequence[p.Rule], vetoes: Sequence[p.Rule]) -> Iterator[p
     """Each veto becomes one more negation in the rules that it applies to."""
     grouped = by_relation(vetoes)
     for rule in rules:
-        if asked := asked_about(rule.body):
+        if asked := _asked_by(rule):
             known = [veto for name in asked for veto in grouped.get(name, ())]
             known = [veto for veto in known if not _depends_on(veto, rule.head.relation, [*rules, *vetoes])]
             rule = _with_body(rule, answered(rule.body, by_relation(known)), known)
@@ -34,6 +35,11 @@ def with_vetoes(rules: Sequence[p.Rule], vetoes: Sequence[p.Rule]) -> Iterator[p
 
 def asked_about(body: p.Body) -> list[str]:
     return list(dict.fromkeys(literal.relation for literal, _ in p.walk(body) if isinstance(literal, p.Waived)))
+
+
+@lru_cache(maxsize=1 << 13)
+def _asked_by(rule: p.Rule) -> list[str]:
+    return asked_about(rule.body)
 
 
 def answered(body: p.Body, vetoes: Vetoes) -> p.Body:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from graphlaw.analysis.actions import unimplemented
@@ -20,6 +21,7 @@ from graphlaw.language.offers import may_use_private
 from graphlaw.language.parser import parse
 from graphlaw.language.policy import Policy
 from graphlaw.language.scope import Scope
+from graphlaw.language.shipped import RULES
 from graphlaw.language.source import Diagnostic, Diagnostics, Source, Span
 from graphlaw.tooling.cross_products import unjoined_atoms
 from graphlaw.tooling.words import relations_read, value_words
@@ -33,7 +35,7 @@ def lint(sources: Sequence[Source], unsaved: Mapping[Path, str]) -> list[Diagnos
     found: list[Diagnostic] = []
     read: dict[Path, set[str]] = {}
     in_doubt: set[Path] = set()
-    for root in _roots(sources, unsaved):
+    for root in _roots([*map(_as_imported, sources)], unsaved):
         diagnostics = Diagnostics()
         policy = examine([root], diagnostics, unsaved)
         files = {_place(source): parse(source) for source in policy.sources}
@@ -41,9 +43,7 @@ def lint(sources: Sequence[Source], unsaved: Mapping[Path, str]) -> list[Diagnos
         if diagnostics.errors:
             in_doubt |= files.keys()
             continue
-        names = {name for file in files.values() for each in statements(file) for name in relations_read(each)}
-        words = (word for file in files.values() for word in mentions(file.statements, Kind.VALUE))
-        names |= {f".param {word.text}" for word in words if policy.scope.parameter(word)}
+        names = set[str]().union(*(_read_in(file, policy.scope) for file in files.values()))
         for place in files.keys() & given.keys():
             if place not in read:
                 found += _singletons(files[place], policy.scope)
@@ -52,8 +52,28 @@ def lint(sources: Sequence[Source], unsaved: Mapping[Path, str]) -> list[Diagnos
         found += misspelt_in(policy)
         found += _idle_actions(policy)
         found += _cross_products(policy, {file.source.path for place, file in files.items() if place in given})
-    found += (each for place in read.keys() - in_doubt for each in _unused(parse(given[place]), read[place]))
+    for place in read.keys() - in_doubt:
+        found += _unused(parse(_as_imported(given[place])), read[place])
     return _shown(found, given)
+
+
+@lru_cache(maxsize=1024)
+def _names_in(source: Source) -> tuple[set[str], list[s.Word], list[s.Word]]:
+    """The relations that a file reads, one mention of each value, and every mention of a relation."""
+    file = parse(source)
+    values = {word.text: word for word in mentions(file.statements, Kind.VALUE)}
+    read = {name for each in statements(file) for name in relations_read(each)}
+    return read, [*values.values()], mentions(file.statements, Kind.RELATION)
+
+
+def _read_in(file: s.File, scope: Scope) -> set[str]:
+    relations, values, _ = _names_in(file.source)
+    return relations | {f".param {word.text}" for word in values if scope.parameter(word)}
+
+
+def _as_imported(source: Source) -> Source:
+    """Under one path, a shipped file is parsed and lowered once."""
+    return Source(str(RULES / source.name), source.text) if source.is_shipped else source
 
 
 def _place(source: Source) -> Path:
@@ -62,14 +82,16 @@ def _place(source: Source) -> Path:
 
 def _roots(sources: Sequence[Source], unsaved: Mapping[Path, str]) -> Iterator[Source]:
     """The fewest files that import all the others."""
-    reach = {
-        source: {_place(file.source) for file in read_files([source], Diagnostics(), unsaved).files}
-        for source in sources
-    }
+    reach: dict[Path, set[Path]] = {}
+    for source in sources:
+        if _place(source) not in reach:
+            imported = read_files([source], Diagnostics(), unsaved).imported
+            places = {each: _place(each) for each in imported}
+            reach |= {places[each]: {places[each], *map(places.__getitem__, imported[each])} for each in imported}
     covered: set[Path] = set()
-    for source in sorted(sources, key=lambda each: -len(reach[each])):
+    for source in sorted(sources, key=lambda each: -len(reach[_place(each)])):
         if _place(source) not in covered:
-            covered |= reach[source]
+            covered |= reach[_place(source)]
             yield source
 
 
@@ -103,7 +125,7 @@ def _unused(file: s.File, read: Container[str]) -> Iterator[Diagnostic]:
 
 def _unoffered(file: s.File, scope: Scope) -> Iterator[Diagnostic]:
     source = file.source
-    for word in mentions(file.statements, Kind.RELATION):
+    for word in _names_in(source)[2]:
         renamed = scope.relations.get(PREFIX + word.text) if source.is_shipped else None
         relation = renamed or scope.relations.get(word.text)
         if not relation or relation.span.source.path == source.path or (source.is_shipped and source.is_users):
@@ -154,12 +176,16 @@ def _once(words: Iterable[s.Word], elsewhere: Iterable[str]) -> Iterator[s.Word]
 
 
 def _cross_products(policy: Policy, paths: Container[str]) -> Iterator[Diagnostic]:
-    rules = dict.fromkeys(rule for program in policy.programs for rules in program.rules.values() for rule in rules)
-    for rule in rules:
+    for rule in policy.rules:
         if rule.span.source.path in paths:
-            for atom in unjoined_atoms(rule.body, p.variables_in(rule.head.arguments)):
+            for atom in _unjoined(rule):
                 message = "no variable joins this to the rest of the rule, so every row is paired with every row"
                 yield _warning(atom.span, message + _lost_witness(atom, rule), "cross-product")
+
+
+@lru_cache(maxsize=1 << 13)
+def _unjoined(rule: p.Rule) -> list[p.Atom]:
+    return [*unjoined_atoms(rule.body, p.variables_in(rule.head.arguments))]
 
 
 def _lost_witness(atom: p.Atom, rule: p.Rule) -> str:
