@@ -133,6 +133,8 @@ def test_the_engine_knows_the_released_names():
     assert released_files().keys() == recorded.keys()
     for name, file in released_files().items():
         assert {name, *file["imports"]} == set(recorded[name]["imports"])
+        phases = recorded[name]["phases"]
+        assert released_by({name}).passes == {*phases, *(each.partition(".")[0] for each in phases)}
         assert {word for word in file["reserved"] + file["helpers"] if word.islower()} == set(
             recorded[name]["declares"]
         )

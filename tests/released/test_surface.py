@@ -69,5 +69,10 @@ def columns(declaration):
 
 
 def use(name, declaration):
-    has_rows = columns(declaration)[0] in ("relation", "table")
-    return f"probe() :- {name}({', '.join('_' * declaration.count(':'))})." if has_rows else ""
+    """A deprecated name is there only for a file that mentions it."""
+    role, listed = columns(declaration)
+    if role != "constructor":
+        return f"probe() :- {name}({', '.join('_' * listed.count(':'))})." if role in ("relation", "table") else ""
+    typed = listed.rpartition(", ")[0]
+    names = ", ".join(each.partition(":")[0] for each in typed.split(", "))
+    return f".decl for_{name}({typed})\nprobe() :- for_{name}({names}), _ = {name}({names})."

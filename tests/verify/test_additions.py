@@ -3,6 +3,9 @@
 import pytest
 
 import graphlaw
+from graphlaw.language.compiler import examine
+from graphlaw.language.shipped import JUDGE, RULES
+from graphlaw.language.source import Diagnostics, Source
 
 TAKING_AWAY = """
 .import "safe.dl"
@@ -32,3 +35,14 @@ def test_a_copy_that_a_policy_teaches_may_go():
     after = graphlaw.loads("d = Data(); r = Relu(d)")
     assert graphlaw.verify(before, after, '.import "safe.dl"\nop_class(Copy, "MyCopy").') == []
     assert graphlaw.verify(before, after)
+
+
+@pytest.mark.parametrize(("roots", "default"), [([], 2), ([RULES / "verify.dl", JUDGE], 1)])
+def test_a_policy_gives_no_parameter_of_the_model_another_default(roots, default):
+    model = (RULES / "ops.dl").resolve()
+    policy = Source("mine.dl", '.import "ops.dl"\n.param depth: number = 2\nscope_writer("Mine") :- depth > 0.')
+    diagnostics = Diagnostics()
+    edited = {model: model.read_text(encoding="utf-8") + "\n.param depth: number = 1"}
+    compiled = examine([policy, *map(Source.read, roots)], diagnostics, edited)
+    diagnostics.raise_errors()
+    assert compiled.scope.parameters["depth"].default == default

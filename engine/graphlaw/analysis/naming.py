@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
-from graphlaw.analysis.facts.world import GraphWorld
+from graphlaw.analysis.facts.world import GraphWorld, written
 from graphlaw.datalog.database import Database
 from graphlaw.datalog.given import Value
 from graphlaw.datalog.symbols import Row
@@ -12,7 +13,7 @@ from graphlaw.datalog.table import Table
 from graphlaw.language import program as p
 from graphlaw.language.types import Type
 
-NODE, GRAPH = "Node", "Graph"
+NODE = "Node"
 MAX_LISTED = 12
 
 Bindings = Mapping[str, tuple[int, Type]]
@@ -24,6 +25,7 @@ class Naming:
         self._database = database
         self.node = world.label
         self._relations = database.program.relations
+        self._written = partial(written, world.graph, world.symbols, self._relations, self.node)
         self._listings: dict[tuple[str, int], dict[Row, list[Row]]] = {}
 
     def value(self, code: int, type_: Type) -> Value:
@@ -32,7 +34,7 @@ class Naming:
     def decoder(self, type_: Type) -> Callable[[int], Value]:
         if type_.base == "symbol":
             return self._world.symbols.texts.__getitem__
-        return (lambda code: self._opaque(code, type_)) if type_.is_opaque else int
+        return partial(self._written, type_) if type_.is_opaque else int
 
     def rows(self, table: Table, columns: Sequence[p.Column]) -> list[tuple[Value, ...]]:
         """Sorted, so that no result depends on how it was computed."""
@@ -42,15 +44,6 @@ class Naming:
             map(self.decoder(each.type), codes.tolist()) for each, codes in zip(columns, table.columns, strict=True)
         )
         return sorted(zip(*decoded, strict=True))
-
-    def _opaque(self, code: int, type_: Type) -> str:
-        if code < 0:
-            name, arguments = self._world.symbols.constructed[~code]
-            columns = self._relations[name].columns
-            return f"{name}({', '.join(str(self.value(a, c.type)) for a, c in zip(arguments, columns, strict=False))})"
-        if type_.base == NODE:
-            return self.node(code)
-        return self._world.graph.graph_names[code] if type_.base == GRAPH else f"{type_.base}#{code}"
 
     def nodes(self, code: int, type_: Type) -> Iterator[int]:
         """The existing nodes that a value is, or is constructed from."""

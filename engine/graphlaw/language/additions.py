@@ -27,10 +27,18 @@ def keep_only_additions(files: Files) -> None:
     own = {name.removeprefix(PREFIX): name for name in takes_rows}
     claims = {own[name.removeprefix(CLAIMED)]: own[name] for name in own if name.startswith(CLAIMED)}
     sources = {file.source for file in judging}
+    parameters = {each.name.text: each for file in judging for each in file.statements if isinstance(each, s.Parameter)}
     for i, file in enumerate(files.files):
         if file.source not in sources:
             kept = (part for each in file.statements for part in _additions(each, takes_rows, claims))
-            files.files[i] = replace(file, statements=tuple(kept))
+            files.files[i] = replace(file, statements=tuple(_with_first_default(each, parameters) for each in kept))
+
+
+def _with_first_default(each: s.Statement, parameters: Mapping[str, s.Parameter]) -> s.Statement:
+    """The declaration stays, since it lets the policy's own rules use the name."""
+    if isinstance(each, s.Parameter) and each.name.text in parameters:
+        return replace(each, default=parameters[each.name.text].default)
+    return each
 
 
 def _relations(file: s.File) -> Iterator[tuple[str, bool]]:

@@ -19,6 +19,8 @@ class Released(NamedTuple):
     """The relations that it could."""
     members: frozenset[str] = frozenset()
     """Of enums."""
+    passes: frozenset[str] = frozenset()
+    """And their phases, as `rw.tidy`."""
 
     @property
     def names(self) -> frozenset[str]:

@@ -76,8 +76,8 @@ class GraphWorld:
         return _GRAPH_RELATIONS[relation](self) if relation in _GRAPH_RELATIONS else None
 
     def order(self, name: str, steps: Sequence[Column], relations: Relations) -> NodeOrder:
-        written = partial(_written, self.graph, self.symbols, relations, relations[name].columns[0].type)
-        return NodeOrder(self.graph, steps, name, lambda code: str(written(code)))
+        key = _sort_key(self.graph, self.symbols, relations, relations[name].columns[0].type)
+        return NodeOrder(self.graph, steps, name, lambda code: str(key(code)))
 
     def builtin(self, relation: Relation) -> NodeOrder:
         if relation.name != "precedes" or len(relation.columns) != 2:
@@ -88,8 +88,8 @@ class GraphWorld:
     def compute(
         self, relation: Relation, inputs: Sequence[Sequence[Column]], order: Followed, relations: Relations
     ) -> Sequence[Column]:
-        written = partial(_written, self.graph, self.symbols, relations, relation.columns[0].type)
-        call = Call(relation.name, self.graph, partial(self._followed, order), lambda: self.links, written)
+        key = _sort_key(self.graph, self.symbols, relations, relation.columns[0].type)
+        call = Call(relation.name, self.graph, partial(self._followed, order), lambda: self.links, key)
         return ALGORITHMS[relation.algorithm](call, *inputs)
 
     def _followed(self, order: Followed) -> NodeOrder:
@@ -146,18 +146,30 @@ class GraphWorld:
         return {name for name, count in uses.items() if count > 1}
 
 
-def _written(graph: Graph, symbols: Symbols, relations: Relations, type_: Type, code: int) -> int | str:
-    """What a value is sorted by, which unlike its code does not depend on the order of a file."""
-    if type_.is_opaque and code < 0:
+def written(
+    graph: Graph, symbols: Symbols, relations: Relations, node: Callable[[int], str], type_: Type, code: int
+) -> int | str:
+    """A value as users read it, with each node as `node` calls it."""
+    if not type_.is_opaque:
+        return symbols.texts[code] if type_.base == "symbol" else code
+    if code < 0:
         name, arguments = symbols.constructed[~code]
         pairs = zip(relations[name].columns, arguments, strict=False)
-        return f"{name}({', '.join(str(_written(graph, symbols, relations, c.type, each)) for c, each in pairs)})"
+        inner = (written(graph, symbols, relations, node, column.type, each) for column, each in pairs)
+        return f"{name}({', '.join(map(str, inner))})"
     if type_.base == "Node":
+        return node(code)
+    return graph.graph_names[code] if type_.base == "Graph" else f"{type_.base}#{code}"
+
+
+def _sort_key(graph: Graph, symbols: Symbols, relations: Relations, type_: Type) -> Callable[[int], int | str]:
+    """Unlike a code, it does not depend on the order of a file."""
+
+    def node(code: int) -> str:
         inner = graph.graph_of[code]
         return f"{graph.graph_names[inner]}::{graph.names[code]}" if inner else graph.names[code]
-    if type_.base == "Graph":
-        return graph.graph_names[code]
-    return symbols.texts[code] if type_.base == "symbol" else code
+
+    return partial(written, graph, symbols, relations, node, type_)
 
 
 def _with_places(values: Column) -> list[Column]:
