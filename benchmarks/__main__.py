@@ -9,13 +9,14 @@ from pathlib import Path
 import click
 
 import graphlaw
-from benchmarks import commands, constructs, evaluator
+from benchmarks import built, commands, constructs, evaluator
 
 SECTIONS = {
     "yardsticks": commands.yardsticks,
     "reference": commands.reference,
     "evaluator": lambda _, scale: evaluator.run(scale),
     "constructs": constructs.run,
+    "built": built.run,
     "hostile": commands.hostile,
     "scaling": commands.scaling,
 }
