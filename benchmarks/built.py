@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from benchmarks.commands import EXAMPLE
 from benchmarks.graphs import Builder
 from benchmarks.measure import Measured, agree, graphlaw, heading, isolated, row
 from graphlaw.graph.schema import ModelDef
@@ -72,10 +73,11 @@ def _write(folder: Path, size: int) -> Measured:
 
 def run(folder: Path, scale: float) -> None:
     heading("Built graphs", "nodes", "check, without the plan", "check, built", "ratio", "growth")
+    graphlaw("check", EXAMPLE)  # Compiles the policy.
     before = None
     for size in (int(size * scale) for size in (10**4, 10**5)):
         isolated(_write, folder, size)
-        plain, built = (graphlaw("check", folder / f"{name}.air", best_of=2) for name in ("plain", "built"))
+        plain, built = (graphlaw("check", folder / f"{name}.air") for name in ("plain", "built"))
         agree("check on a right plan", 0, plain.answer, built.answer)
         growth = f"{built.seconds / before.seconds:.1f}" if before else ""
         row(f"{size:,}", plain, built, f"{built.seconds / plain.seconds:.1f}", growth)
