@@ -36,9 +36,10 @@ def test_optimize_repairs_the_example_and_leaves_its_input_alone():
         ("insert_copy", "gradients", 784 * 512 * 4),
         ("insert_copy", "count/total", 8),
         ("remove_copy", "dense1/read", -784 * 512 * 4),
+        ("mark_copy", "dense2/read", None),
     ]
     assert graphlaw.dumps(graph) == text
-    assert [finding.nodes[0] for finding in graphlaw.check(graph)] == ["count/total", "gradients"]
+    assert [finding.nodes[0] for finding in graphlaw.check(graph)] == ["count/total", "gradients", "dense2/read"]
     assert result.unrepaired == graphlaw.verify(graph, result.graph) == []
 
 

@@ -23,7 +23,9 @@ def test_optimize_says_what_where_why_and_how_many_bytes(tmp_path):
     assert done.exit_code == 0
     assert lines[1].startswith("    copy input 0 of gradients (+1.5 MiB): ")
     assert "grad_norm" in lines[1] and "[safe/rw.dl:" in lines[1]
-    assert lines[-2].endswith("3 actions (2 insert_copy, 1 remove_copy), bytes copied: +8 B; no findings left")
+    assert lines[-2].endswith(
+        "4 actions (2 insert_copy, 1 remove_copy, 1 mark_copy), bytes copied: +8 B; no findings left"
+    )
     assert lines[-1] == "the rewrite is sound"
     assert run("check", tmp_path / "out.air").exit_code == run("verify", EXAMPLE, tmp_path / "out.air").exit_code == 0
 
@@ -39,7 +41,7 @@ def test_an_unsound_rewrite_is_not_written_under_verify(tmp_path):
 
 
 def test_a_dry_run_writes_nothing(tmp_path):
-    assert "3 actions" in run("optimize", EXAMPLE, "--dry-run", "-o", tmp_path / "out.txt").stdout
+    assert "4 actions" in run("optimize", EXAMPLE, "--dry-run", "-o", tmp_path / "out.txt").stdout
     assert list(tmp_path.iterdir()) == []
     assert run("optimize", EXAMPLE).exit_code == 2
 

@@ -9,6 +9,7 @@ from graphlaw.formats import loads
 from graphlaw.formats.build import from_model
 from graphlaw.formats.ge.writer import to_bytes
 from graphlaw.graph.schema import ModelDef
+from graphlaw.language.cache import load_policy
 from graphlaw.rewrite import apply
 from support.dags import rows
 from support.shared import REPOSITORY
@@ -16,6 +17,7 @@ from support.shared import REPOSITORY
 SCHEMA = {
     name: re.findall(r": (\w+)", columns)
     for name, columns in re.findall(r"^\.decl (\w+)\((.*)\)$", (REPOSITORY / "rules/facts.dl").read_text(), re.M)
+    if load_policy("facts.dl").program.relations[name].input is not None
 }
 TESTED_IN_VALUES = {
     name for name in SCHEMA if re.search("^(graph|model)_attr|put_attr_(ints|strs)|float|tensor|^option", name)

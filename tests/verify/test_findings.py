@@ -228,9 +228,11 @@ def test_readers_must_wait_for_the_write_back():
     assert rules(BROADCAST, edited(WRITTEN_BACK, ("after back", "after cast"))) == {"stale_value"}
 
 
-@pytest.mark.parametrize("wrong", ["AssignAdd(v, cast)", "Assign(v, t) after cast"])
-def test_only_an_assign_of_the_result_is_a_write_back(wrong):
-    assert {"lost_write", "added_write"} <= rules(BROADCAST, edited(WRITTEN_BACK, ("Assign(v, cast)", wrong)))
+@pytest.mark.parametrize(
+    ("wrong", "rule"), [("AssignAdd(v, cast)", "added_write"), ("Assign(v, t) after cast", "wrong_value")]
+)
+def test_only_an_assign_of_the_result_stands_for_the_broadcast(wrong, rule):
+    assert {"lost_write", rule} <= rules(BROADCAST, edited(WRITTEN_BACK, ("Assign(v, cast)", wrong)))
 
 
 def test_removing_the_copy_before_a_broadcast_adds_a_write():
