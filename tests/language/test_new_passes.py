@@ -2,6 +2,7 @@
 
 import pytest
 
+import graphlaw
 from graphlaw.language.cache import load_policy
 
 RW = ["rw.separate", "rw.protect", "rw.tidy"]
@@ -37,3 +38,13 @@ def test_the_shipped_ones_can_be_added_to_and_replaced(tmp_path):
 def test_an_override_means_the_users_pass_where_there_is_one(tmp_path, name, left):
     (tmp_path / "base.dl").write_text('.import "safe.dl"\n.pass settle { .phase own {} }')
     assert compiled(tmp_path, f'.import "base.dl"\n.override pass {name}')[1] == [*RW, "rw.mark", left]
+
+
+def test_settle_does_not_bring_back_what_a_policy_took_from_a_pass():
+    graph = graphlaw.loads("""
+        x = Data(); gate = NoOp(); sum = HcomAllReduce(x) with _hccl_fused_node=true
+        head = TransData(sum); use = Neg(head) after gate""")
+    policy = '.import "safe.dl"\n.override pass tailing\n.pass group { .phase label { .veto set_str(_, _, _). } }'
+    both = {"set_str", "add_control"}
+    assert both <= {each.kind for each in graphlaw.optimize(graph).actions}
+    assert both.isdisjoint(each.kind for each in graphlaw.optimize(graph, policy).actions)

@@ -15,7 +15,7 @@ from graphlaw.language.hiding import hide_shipped_names, name_for_host
 from graphlaw.language.imports import read_files
 from graphlaw.language.inference import Inference
 from graphlaw.language.lowering import Lowering
-from graphlaw.language.new_passes import keep_passes_apart
+from graphlaw.language.new_passes import keep_passes_apart, tell_of_changed_passes
 from graphlaw.language.offers import mark_offers
 from graphlaw.language.parameter_declarations import declare_parameters
 from graphlaw.language.parser import parse, parse_query
@@ -43,6 +43,7 @@ def examine(roots: Sequence[Source], diagnostics: Diagnostics, unsaved: Mapping[
     """Compiles as far as it can. If it reports an error, the result is good for looking up names, but not to run."""
     files = read_files(roots, diagnostics, unsaved)
     add_deprecated(files, diagnostics, unsaved)
+    tell_of_changed_passes(files)
     hidden = hide_shipped_names(files, diagnostics)
     keep_passes_apart(files, diagnostics)
     warn_of_changes(files, diagnostics)

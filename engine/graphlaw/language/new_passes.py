@@ -15,6 +15,8 @@ from graphlaw.language.imports import Files
 from graphlaw.language.passes import Block
 from graphlaw.language.source import Diagnostics
 
+CHANGED_PASS = "changed_pass"
+
 Spelling = Callable[[str, s.Word], s.Word]
 """Gets what stands before the name in a full one, such as `rw.` for a phase, and the name."""
 
@@ -42,6 +44,17 @@ def keep_passes_apart(files: Files, diagnostics: Diagnostics) -> None:
     for i, file in enumerate(files.files):
         respell = partial(_respelt, spelling=in_shipped if file.source.is_shipped else in_own)
         files.files[i] = replace(file, statements=tuple(map(respell, file.statements)))
+
+
+def tell_of_changed_passes(files: Files) -> None:
+    """Gives `changed_pass` its rows, so that a newer pass does not bring back what a user took out of an older one."""
+    own = (each for each in files.statements() if not each.span.source.is_shipped)
+    changed = sorted({each.name.text for each in own if isinstance(each, s.Pass | s.OverridePass)})
+    for i, file in enumerate(files.files):
+        for each in file.statements if changed and file.source.is_shipped else ():
+            if isinstance(each, s.Declaration) and each.name.text == CHANGED_PASS:
+                heads = tuple(s.Call(each.name, (s.Constant(name, each.span),), each.span) for name in changed)
+                files.files[i] = replace(file, statements=(*file.statements, s.Clause(each.span, "", heads, None)))
 
 
 def _blocks(file: s.File) -> Iterator[tuple[str, s.Pass | s.Phase]]:

@@ -33,10 +33,10 @@ def deprecated_names(file: s.File) -> dict[str, str]:
 def may_use_private(user: Source, owner: Source) -> bool:
     """The files of its folder may, and the one that the folder is named after, and the tests beside the folder.
 
-    So may the shipped file of deprecated names, which keeps old helpers alive by means of new ones.
+    The shipped files are released together, so they count as one folder.
     """
     path, folder = PurePath(abspath(user.path)), PurePath(abspath(owner.path)).parent  # noqa: PTH100 (drops "..")
-    if owner.is_shipped and user.is_shipped and (user.is_users or user.name == "deprecated.dl"):
+    if owner.is_shipped and user.is_shipped:
         return True
     return folder in (path.parent, path.with_suffix("")) or path.is_relative_to(folder / "tests")
 
