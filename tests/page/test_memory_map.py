@@ -15,6 +15,15 @@ WHERE = """(canvas, test) => {
     return [places.length, middle % canvas.width, Math.floor(middle / canvas.width)];
 }"""
 AMBER = [(235, 250), (190, 205), (100, 115), (250, 255)]
+RED = [(220, 255), (20, 70), (30, 80), (150, 255)]
+VIOLET = [(120, 126), (67, 73), (198, 204), (255, 255)]
+OVERLAP = """
+a    = Op<output_i=0>()
+send = Send() -> () with event_id=0
+wait = Recv<stream_id=1>() -> () with event_id=0
+b    = Relu<stream_id=1, output_i=512>(a)
+c    = Relu<stream_id=1, output_i=4096>(b)
+"""
 
 
 def painted(page, colour):
@@ -101,3 +110,23 @@ def test_it_fits_a_narrow_screen(open_map):
 def test_without_sizes_there_is_no_map(open_report):
     page = open_report("x = Data() -> float[-1]; y = Relu(x)", at="#memory")
     assert texts(page, "article") == ["There is no memory map: no tensor of the step has a known size."]
+
+
+def test_a_built_graph_has_its_overlaps_in_red_and_a_lane_for_each_stream(open_report):
+    page = open_report(OVERLAP)
+    assert summary(page, "Peak memory") == "2.0 KiB arena 5.0 KiB"
+    page.locator("section", has_text="On the memory map").get_by_role("link", name="b:0").click()
+    page.get_by_text("in view").wait_for()
+    assert heading(page) == "An arena of 5.0 KiB, for a peak of 2.0 KiB at b"
+    assert texts(page, ".readout")[0].startswith("b:0 temporary, 1.0 KiB at offset 512")
+    page.locator("canvas").hover(position=painted(page, RED)[1])
+    assert texts(page, ".readout")[0].endswith("overlaps another tensor")
+    page.locator("canvas").hover(position=painted(page, VIOLET)[1])
+    assert texts(page, ".readout") == ["event from send on stream 0 to wait on stream 1"]
+    assert {"overlap", "event, with a dot where it arrives"} <= set(texts(page, ".legend li"))
+
+
+def test_a_sound_plan_has_no_red(open_map):
+    page = open_map(OVERLAP.replace("512", "1024"))
+    assert painted(page, RED)[0] == 0
+    assert "used by no tensor2.0 KiB" in texts(page, "tr")
