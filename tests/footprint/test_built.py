@@ -15,7 +15,9 @@ c = Op<output_i=9216>(b)  -> int8[1024]
 
 
 def test_the_command_says_why_the_arena_is_larger_than_the_peak(tmp_path):
-    lines = [" ".join(line.split()) for line in run("memory", write_graph(tmp_path / "g.txt", HOLE)).stdout.splitlines()]
+    lines = [
+        " ".join(line.split()) for line in run("memory", write_graph(tmp_path / "g.txt", HOLE)).stdout.splitlines()
+    ]
     assert lines[0].startswith("peak: 2.0 KiB at c,")
     assert lines[1:4] == ["arena: 10.0 KiB", "7.5 KiB used by no tensor", "2.0 KiB alive at the peak"]
     assert {"7.5 KiB at 512 a hole above a:0", "512 B at 0 kept for a:0"} <= set(lines)

@@ -7,7 +7,9 @@ import pytest
 from support.page import TRAINING, heading, in_view, summary, texts
 
 WHERE = """(canvas, test) => {
-    const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+    copy.drawImage(canvas, 0, 0);
+    const {data} = copy.getImageData(0, 0, canvas.width, canvas.height);
     const places = [];
     for (let i = 0; i < data.length; i += 4)
         if (test.every(([low, high], k) => low <= data[i + k] && data[i + k] <= high)) places.push(i / 4);

@@ -75,9 +75,18 @@ class MemoryPlot {
     return tensors.findLast(within(0)) ?? tensors.findLast(within(3));
   }
 
+  endsOf([, ...nodes]) { return nodes.map(([, time, stream]) => [this.x(time + 0.5), this.laneY(stream)]); }
+
+  /** The one whose line is nearest to the point, if it is near. */
   signalAt(x, y) {
-    const isNear = ([, time, stream]) => Math.hypot(this.x(time + 0.5) - x, this.laneY(stream) - y) < 6;
-    return this.map.signals.find(([, ...ends]) => ends.some(isNear));
+    let [nearest, least] = [null, 5];
+    for (const signal of y > AXIS.top + this.height ? this.map.signals : []) {
+      const [[x0, y0], [x1, y1]] = this.endsOf(signal);
+      const share = clamp(((x - x0) * (x1 - x0) + (y - y0) * (y1 - y0)) / ((x1 - x0) ** 2 + (y1 - y0) ** 2), 0, 1);
+      const distance = Math.hypot(x0 + share * (x1 - x0) - x, y0 + share * (y1 - y0) - y);
+      if (distance < least) [nearest, least] = [signal, distance];
+    }
+    return nearest;
   }
 
   // Painting
@@ -178,8 +187,8 @@ class MemoryPlot {
         pen.fillRect(this.x(first), y - 0.3 * laneHeight, Math.max(this.x(last + 1) - this.x(first), 1), 0.6 * laneHeight);
       }
     }
-    for (const [by, ...nodes] of this.map.signals) {
-      const ends = nodes.map(([, time, stream]) => [this.x(time + 0.5), this.laneY(stream)]);
+    for (const signal of this.map.signals) {
+      const [[by], ends] = [signal, this.endsOf(signal)];
       if (ends.every(([x]) => x < 0) || ends.every(([x]) => x > this.canvas.clientWidth)) continue;
       this.line(ends, "order", 1, by === "event" ? [] : [3, 3]);
       pen.fillStyle = this.colours.order;
