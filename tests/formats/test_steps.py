@@ -57,14 +57,27 @@ TWO = V + INIT + SAVER + LOSS + update("a") + update("b")
         (meta(TWO, first="a:0", look="loss:0"), ["b", "first", "look"], []),
         (TWO + group("one", "a") + group("other", "b"), ["one", "other", "what only reads"], []),
         (TWO + group("one", "a", "loss"), ["b", "one"], [{"a", "loss"}]),
-        (V + INIT + SAVER + update("a") + update("b"), ["the graph"], [{"a", "b"}]),
+        (V + SAVER + update("a") + update("b"), ["the graph"], [{"a", "b"}]),
+        (TWO, ["a", "b", "what only reads"], []),
+        (V + INIT + update("v/Assign_1") + LOSS + group("one", "v/Assign_1"), ["one", "what only reads"], []),
+        (
+            V + INIT + SAVER + node("add", "AssignAdd", "v", "x") + group("one", "put_back", "add"),
+            ["one"],
+            [{"put_back", "add"}],
+        ),
         (V + INIT + SAVER, ["init", "save", "restore_all"], []),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_each_step_is_checked_on_its_own(text, steps, expected):
     graph = loads(text)
     assert (list(graph.steps.names), races(graph)) == (steps, expected)
+
+
+def test_a_custom_op_may_write_although_the_meta_graph_defines_it():
+    defined = 'meta_info_def { stripped_op_list { op { name: "MyStore" } } }'
+    graph = loads(defined + meta(TWO + node("store", "MyStore", "v"), ["a"]))
+    assert graph.steps.names == ("a", "b", "store")
 
 
 def test_a_graph_that_tensorflow_has_cut_to_one_run_is_one_step():

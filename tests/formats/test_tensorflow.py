@@ -220,6 +220,7 @@ def test_of_several_meta_graphs_the_one_for_training_is_read_and_the_others_are_
     graph = loads(serving + SAVED.replace("meta_info_def {", 'meta_info_def { tags: "train"'))
     assert "train" in node_names(graph)
     assert any("not those with the tags 'serve'" in note for note in graph.origin.notes)
+    assert graph.origin.counts.nodes == loads(SAVED).origin.counts.nodes + 1
 
 
 def test_the_function_of_a_ge_op_is_its_subgraph():

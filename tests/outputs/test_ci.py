@@ -92,6 +92,14 @@ def test_sarif_has_what_github_requires(tmp_path):
 
     run = sarif(write_graph(tmp_path / "g.air", MORE))
     assert all("Declared at" in rule["help"]["text"] for rule in run["tool"]["driver"]["rules"])
-    assert [each["locations"][0]["physicalLocation"]["region"] for each in run["results"]] == [{"startLine": 1}] * 2
+    start = dict.fromkeys(("startLine", "startColumn", "endLine", "endColumn"), 1)
+    assert [each["locations"][0]["physicalLocation"]["region"] for each in run["results"]] == [start] * 2
     assert len(set(fingerprints(run))) == 2
     assert fingerprints(sarif(write_graph(tmp_path / "g.txt", f"graph other\nx = Data()\n{MORE}"))) == fingerprints(run)
+
+
+def test_sarif_keeps_a_long_description_within_the_limit_of_github(tmp_path):
+    policy = f'/// {"word " * 300}\n.finding note seen(n: Node) "{{n}}"\nseen(n) :- node(n, _).'
+    (rule,) = sarif(write_graph(tmp_path / "g.air", MORE), "--policy", policy)["tool"]["driver"]["rules"]
+    assert len(rule["shortDescription"]["text"]) <= len(rule["fullDescription"]["text"]) <= 1024
+    assert rule["help"]["text"].count("word") == 300

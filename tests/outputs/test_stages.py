@@ -57,6 +57,27 @@ def test_dumps_without_a_graph_number_are_told_apart_by_the_name_of_the_graph(tm
     assert [each["total"] for each in first_stages(tmp_path, dumps).values()] == ["Begin", "Fusion", "Fusion"]
 
 
+def test_the_dump_of_a_part_ends_nothing_and_does_not_decide(tmp_path):
+    dumps = {
+        "ge_proto_1_graph_1_Fusion.txt": CONFLICT,
+        "ge_proto_2_graph_1_OptimizeSubGraphBefore.txt": f"graph partition0_rank1_new_sub_graph2\n{CLEAN}",
+        "ge_proto_3_graph_1_Build.txt": CONFLICT,
+        "ge_proto_4_graph_1_Build_sub_graph_0.txt": f"graph body\n{CLEAN}",
+    }
+    first_stages(tmp_path, dumps)
+    history = graphlaw("check", tmp_path, "--history", "--last-stage", "--format", "csv")
+    assert (history.exit_code, history.stdout.count(",Fusion,,"), history.stdout.count(",Build,")) == (1, 1, 0)
+    first_stages(
+        tmp_path,
+        {
+            name: text.replace(CONFLICT, "?").replace(CLEAN, CONFLICT).replace("?", CLEAN)
+            for name, text in dumps.items()
+        },
+    )
+    assert graphlaw("check", tmp_path, "--last-stage").exit_code == 0
+    assert graphlaw("check", tmp_path / "ge_proto_4_graph_1_Build_sub_graph_0.txt", "--last-stage").exit_code == 1
+
+
 def test_text_spells_a_finding_out_once(tmp_path):
     write_graph(tmp_path / "ge_proto_00001_Fusion.txt", CONFLICT)
     write_graph(tmp_path / "ge_proto_00002_Build.txt", TWO_CONFLICTS)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
 from graphlaw.batch.identity import identity
-from graphlaw.formats.folders import Dump, dump_of
+from graphlaw.formats.folders import Dump, dump_of, is_part
 from graphlaw.language.policy import Policy
 
 Checked = FileResult[Finding]
@@ -53,9 +53,18 @@ def with_stages(files: Sequence[Checked], policy: Policy) -> list[Checked]:
 
 
 def at_last_stages(files: Sequence[Checked]) -> list[Checked]:
-    """The last dump of each graph, and every file that is no dump."""
-    earlier = {file.path for dumps in _series(files) for _, file in dumps[:-1]}
+    """The last dump of each graph, and every file that is no dump. A part stands in only for a missing whole."""
+    series = _series(files)
+    lasts = [dumps[-1] for dumps in series]
+    wholes = {_job(dump, file) for dump, file in lasts if not is_part(dump, file.graph_name)}
+    earlier = {file.path for dumps in series for _, file in dumps[:-1]}
+    earlier |= {file.path for dump, file in lasts if is_part(dump, file.graph_name) and _job(dump, file) in wholes}
     return [file for file in files if file.path not in earlier]
+
+
+def graph_of(dump: Dump, file: Checked) -> int | str:
+    """What tells the graph of a dump from the others in its folder."""
+    return file.graph_name if dump.graph_id is None or is_part(dump, file.graph_name) else dump.graph_id
 
 
 def _series(files: Sequence[Checked]) -> list[list[tuple[Dump, Checked]]]:
@@ -63,9 +72,12 @@ def _series(files: Sequence[Checked]) -> list[list[tuple[Dump, Checked]]]:
     series: dict[Hashable, list[tuple[Dump, Checked]]] = {}
     for file in files:
         if not file.error and (dump := dump_of(file.path)):
-            graph = file.graph_name if dump.graph_id is None else dump.graph_id
-            series.setdefault((Path(file.path).absolute().parent, dump.kind, graph), []).append((dump, file))
+            series.setdefault((_job(dump, file), graph_of(dump, file)), []).append((dump, file))
     return [sorted(dumps, key=lambda each: each[0].sequence) for dumps in series.values()]
+
+
+def _job(dump: Dump, file: Checked) -> Hashable:
+    return Path(file.path).absolute().parent, dump.kind, dump.graph_id
 
 
 def _episodes(dumps: Sequence[tuple[Dump, Checked]], policy: Policy) -> Iterator[Episode]:

@@ -13,6 +13,7 @@ from graphlaw.formats.recognition import FORMATS, starts_like_a_graph
 _SUFFIXES = tuple(suffix for signs in FORMATS for suffix in signs.suffixes)
 _BUNDLES = {name: beside for signs in FORMATS for name, beside in signs.bundles.items()}
 _DUMP = re.compile(r"ge_(proto|onnx)_([0-9]+)_(?:graph_([0-9]+)_)?(.+)\.(?:pb)?txt")
+_PARTITION, _SUBGRAPH_STAGE = re.compile(r"partition[0-9]+_rank[0-9]+_"), re.compile(r"_sub_graph_[0-9]+$")
 
 
 class Dump(NamedTuple):
@@ -37,6 +38,11 @@ def dump_of(path: str) -> Dump | None:
         return None
     kind, sequence, graph_id, stage = match.groups()
     return Dump(kind, int(sequence), int(graph_id) if graph_id else None, stage)
+
+
+def is_part(dump: Dump, graph_name: str) -> bool:
+    """GE also dumps each subgraph, and each engine's partition, by itself and with the id of the whole graph."""
+    return bool(_PARTITION.match(graph_name) or _SUBGRAPH_STAGE.search(dump.stage))
 
 
 def graph_file(path: str) -> str:

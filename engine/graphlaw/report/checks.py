@@ -7,8 +7,8 @@ from pathlib import Path
 
 from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
-from graphlaw.batch.history import Episode, History
-from graphlaw.formats.folders import dump_of
+from graphlaw.batch.history import Episode, History, graph_of
+from graphlaw.formats.folders import dump_of, is_part
 from graphlaw.report.coverage import checks_line, graph_lines
 from graphlaw.report.records import Record
 from graphlaw.report.text import counted, finding_lines, findings_summary, listed
@@ -40,7 +40,7 @@ def checked_lines(files: Sequence[FileResult[Finding]], histories: Iterable[Hist
             else:
                 earlier.setdefault(finding.first_stage, []).append(finding)
         yield from (f"    {findings_summary(findings)} since stage {stage}" for stage, findings in earlier.items())
-    yield from (line for history in histories if len(history.dumps) > 1 for line in history_lines(history))
+    yield from (line for history in histories if _is_told(history) for line in history_lines(history))
     yield from {checks_line(file.coverage) for file in usable if file.coverage}
     total = _summary([finding for file in files for finding in file.items])
     caveats = {file.coverage.caveat for file in usable if file.coverage}
@@ -54,7 +54,7 @@ def checked_lines(files: Sequence[FileResult[Finding]], histories: Iterable[Hist
 def history_lines(history: History) -> Iterator[str]:
     """One line for all that the same two stages brought and ended."""
     (first, _), (last, file) = history.dumps[0], history.dumps[-1]
-    graph = file.graph_name if last.graph_id is None else last.graph_id
+    graph = graph_of(last, file)
     dumps = counted(len(history.dumps), f"ge_{last.kind} dump")
     span = f"{dumps} from {first.stage} to {last.stage}"
     yield f"graph {graph} in {Path(file.path).parent}, {span}; the last has {_summary(file.items)}"
@@ -75,6 +75,12 @@ def episode_record(episode: Episode) -> Record:
         else (subject.severity, subject.rule, subject.nodes, subject.message)
     )
     return dict(zip(EPISODE_CELLS, (*what, brought, ended, file), strict=True))
+
+
+def _is_told(history: History) -> bool:
+    """A job has hundreds of parts, and most have nothing to tell."""
+    dump, file = history.dumps[0]
+    return len(history.dumps) > 1 and bool(history.episodes or not is_part(dump, file.graph_name))
 
 
 def _summary(findings: Sequence[Finding]) -> str:

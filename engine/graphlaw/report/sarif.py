@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
+from textwrap import shorten
 from urllib.parse import quote
 
 from graphlaw.analysis.file_result import FileResult
@@ -21,6 +22,8 @@ from graphlaw.report.records import Record
 from graphlaw.report.text import finding_details
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_DESCRIPTION_CHARACTERS = 1000
+"""GitHub takes 1,024."""
 
 
 def sarif_log(files: Sequence[FileResult[Finding]], policy: Policy) -> Record:
@@ -45,10 +48,11 @@ def sarif_log(files: Sequence[FileResult[Finding]], policy: Policy) -> Record:
 
 def _rule(relation: Relation, level: str) -> Record:
     description = " ".join(relation.doc.split()) or relation.name.replace("_", " ")
+    short = shorten(description, _DESCRIPTION_CHARACTERS, placeholder=" ...")
     return {
         "id": relation.name,
-        "shortDescription": _message(description.partition(". ")[0].removesuffix(".") + "."),
-        "fullDescription": _message(description),
+        "shortDescription": _message(short.partition(". ")[0].removesuffix(".") + "."),
+        "fullDescription": _message(short),
         "help": _message("\n".join([description, *_advice(relation)])),
         "defaultConfiguration": {"level": level},
     }
@@ -61,7 +65,7 @@ def _advice(relation: Relation) -> Iterator[str]:
         yield f"Remedy: {''.join(parts)}."
     elif relation.remedy:
         yield "The message of each result has its remedy."
-    yield f"Declared at {relation.span.citation}. `graphlaw why` proves a result, and a `.veto` in a policy waives it."
+    yield f"Declared at {relation.span.citation}. `graphlaw why` proves a result, and a `.waive` in a policy waives it."
 
 
 def _notifications(file: FileResult[Finding]) -> Iterator[Record]:
@@ -110,8 +114,10 @@ def _digest(text: str) -> str:
 
 
 def _location(path: str, node: str | None, lines: Mapping[str, int]) -> Record:
-    """GitHub shows no result that lacks a region, so an unknown line is given as the first."""
-    physical = {"artifactLocation": {"uri": _uri(Path(path))}, "region": {"startLine": lines.get(node or "", 1)}}
+    """GitHub requires a region with all four bounds. It is the start of the line, or of the file if that is unknown."""
+    line = lines.get(node or "", 1)
+    region = {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 1}
+    physical = {"artifactLocation": {"uri": _uri(Path(path))}, "region": region}
     if node is None:
         return {"physicalLocation": physical}
     return {"physicalLocation": physical, "logicalLocations": [{"fullyQualifiedName": node, "kind": "node"}]}

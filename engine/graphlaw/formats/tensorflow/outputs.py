@@ -53,6 +53,8 @@ class Definitions:
         lines = (files(__package__) / "outputs.txt").read_text(encoding="ascii").splitlines()
         self._spelt = dict(line.partition(" ")[::2] for line in lines if not line.startswith("#"))
         self._spelt[GE_OP] = "outputs:Tout"
+        self.own = frozenset(self._spelt)
+        """TensorFlow's own op types. A MetaGraph defines custom ones too."""
         self._outputs = {op.name: _defined_outputs(op) for op in defined}
 
     def outputs(self, op_type: str) -> list[Output] | None:

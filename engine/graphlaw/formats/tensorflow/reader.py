@@ -64,7 +64,8 @@ def _saved_model(metas: Sequence[MetaGraphDef], path: str, text: bytes) -> Readi
         return reading
     tags, *other_tags = (",".join(meta.meta_info_def.tags) for meta in (chosen, *others))
     note = f"Only the MetaGraph with the tags {tags!r} is read, and not those with the tags {_listed(other_tags)}."
-    return replace(reading, notes=(note, *reading.notes))
+    counts = Counts(*map(sum, zip(*(_counts(meta.graph_def) for meta in metas), strict=True)))
+    return replace(reading, counts=counts, notes=(note, *reading.notes))
 
 
 def _meta_graph(meta: MetaGraphDef, path: str, text: bytes) -> Reading:
@@ -108,12 +109,14 @@ def _graph(
     converter = Converter(graph, defined, path)
     used = used_functions(graph.node, converter.library, path)
     converter.convert([*sorted(chain(*declared.signatures.values())), *_fetched(graph)])
+    nodes = chain(graph.node, *(converter.library[name].node_def for name in used))
+    foreign = {node.op for node in nodes} - converter.definitions.own
     return Reading(
         converter.assembly.model,
         "tf_graphdef",
         _counts(graph),
         tuple(_notes(converter, used)),
-        find_steps=partial(find_steps, declared=declared, undefined=converter.undefined),
+        find_steps=partial(find_steps, declared=declared, foreign=foreign),
         locate=partial(_lines, graph, text) if text else None,
         trace=converter.assembly.trace(),
     )

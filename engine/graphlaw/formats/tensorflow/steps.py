@@ -22,6 +22,7 @@ _MAY_WRITE = re.compile(
 _SAVES = re.compile(r"Save(V2|Slices)?|MergeV2Checkpoints")
 _RESTORES = re.compile(r"Restore(V2|Slice)?")
 _ASSIGNS = re.compile(r"Assign(VariableOp)?")
+_UPDATES = re.compile(r"Assign(Add|Sub).*|.*Apply.*|(Resource)?Scatter(Nd)?(Add|Sub|Mul|Div|Min|Max)")
 _IN_SCOPE = re.compile(r"(.*)/Assign(VariableOp)?(_\d+)?", re.DOTALL)
 _GROUP, _FETCH, _READ = "NoOp", "_Retval", "ReadVariableOp"
 
@@ -35,16 +36,16 @@ class Declared:
     initialisers: Sequence[str] = ()
 
 
-def find_steps(graph: Graph, declared: Declared, undefined: Collection[str]) -> Steps | None:
-    """None if all of the graph is one step. `undefined` are the op types of which nothing is known."""
-    return _Finder(graph, declared, undefined).steps()
+def find_steps(graph: Graph, declared: Declared, foreign: Collection[str]) -> Steps | None:
+    """None if all of the graph is one step. `foreign` are the op types that are not TensorFlow's own, so may write."""
+    return _Finder(graph, declared, foreign).steps()
 
 
 class _Finder:
     """Sorts the ends of the root graph: the nodes that no other needs."""
 
-    def __init__(self, graph: Graph, declared: Declared, undefined: Collection[str]) -> None:
-        self.graph, self.declared, self.undefined = graph, declared, undefined
+    def __init__(self, graph: Graph, declared: Declared, foreign: Collection[str]) -> None:
+        self.graph, self.declared, self.foreign = graph, declared, foreign
         size, needer, needed = needs(graph)
         self.needs, self.needed_by = Search(size, needer, needed), Search(size, needed, needer)
         self.root = graph.nodes[graph.graph_of == 0]
@@ -71,8 +72,8 @@ class _Finder:
         served = {goal for step in signatures for goal in step.goals}
         ends = [end for end in self.ends if end not in served and (trains[end] or not self._is_apart(end))]
         writing = [end for end in ends if trains[end] or self._writes[end]]
-        if not (train_ops or signatures or any(map(self._is_group, writing))):
-            # Nothing says that these ends run apart, and those of a traced function do run together.
+        if not (train_ops or signatures or self._initialisers or _GROUP in (self.graph.types[end] for end in writing)):
+            # A traced function has no initialisers, and its ends run together.
             yield from [Step("the graph", tuple(ends))] if ends else []
             return
         # Each train op is one of these ends, or lies below one.
@@ -94,15 +95,11 @@ class _Finder:
         return self._is_saver(end) or self._is_initialiser(end)
 
     def _is_saver(self, end: int) -> bool:
-        return bool(self._restores[end] or (self._saves[end] and not self._writes[end]))
+        return bool(not self._updates[end] if self._restores[end] else self._saves[end] and not self._writes[end])
 
     def _is_initialiser(self, end: int) -> bool:
         is_group = self.graph.types[end] == _GROUP and self._initialises[end] and not self._writes[end]
         return end in self._initialisers or bool(is_group)
-
-    def _is_group(self, end: int) -> bool:
-        """A traced function's results wait for its writers too, but it has no initialisers."""
-        return self.graph.types[end] == _GROUP or (end in self._waiting and bool(self._initialisers))
 
     def _left_out(self, apart: Mask) -> Iterator[tuple[str, int]]:
         for kind, is_kind in (("savers", self._is_saver), ("initialisers", self._is_initialiser), ("no step", None)):
@@ -113,19 +110,15 @@ class _Finder:
 
     @cached_property
     def _initialisers(self) -> set[int]:
-        """Those that the file lists, and those named as TensorFlow names them: in the scope of variable or value."""
+        """Those that the file lists, and those named as TensorFlow names them: the first in a variable's scope."""
         graph = self.graph
-        found = set(self._nodes(self.declared.initialisers))
+        first: dict[str, int] = {}
         fed = self._of_type(_ASSIGNS)[graph.edges.dst] & (graph.graph_of[graph.edges.dst] == 0)
         for source, node in zip(graph.edges.src[fed].tolist(), graph.edges.dst[fed].tolist(), strict=True):
             scope, name = _IN_SCOPE.fullmatch(graph.names[node]), graph.names[source]
             if scope and (name == scope[1] or name.startswith(f"{scope[1]}/Initializer/")):
-                found.add(node)
-        return found
-
-    @cached_property
-    def _waiting(self) -> set[int]:
-        return set(self.graph.controls.dst.tolist())
+                first[scope[1]] = min(node, first.get(scope[1], node))
+        return {*first.values(), *self._nodes(self.declared.initialisers)}
 
     @cached_property
     def _initialises(self) -> Mask:
@@ -142,9 +135,14 @@ class _Finder:
     @cached_property
     def _writes(self) -> Mask:
         """The nodes that need a writer other than an initialiser."""
-        writing = {kind for kind in set(self.graph.types) if kind in self.undefined or _MAY_WRITE.search(kind)}
+        writing = {kind for kind in set(self.graph.types) if kind in self.foreign or _MAY_WRITE.search(kind)}
         writers = (node for node, kind in enumerate(self.graph.types) if kind in writing)
         return self._closure(self.needed_by, (node for node in writers if node not in self._initialisers))
+
+    @cached_property
+    def _updates(self) -> Mask:
+        """The nodes that need a writer which does more than to set a value."""
+        return self._closure(self.needed_by, np.flatnonzero(self._of_type(_UPDATES)).tolist())
 
     def _of_type(self, pattern: re.Pattern[str]) -> Mask:
         kinds = set(filter(pattern.fullmatch, set(self.graph.types)))
