@@ -99,7 +99,7 @@ def test_sarif_has_what_github_requires(tmp_path):
 
 
 def test_sarif_keeps_a_long_description_within_the_limit_of_github(tmp_path):
-    policy = f'/// {"word " * 300}\n.finding note seen(n: Node) "{{n}}"\nseen(n) :- node(n, _).'
+    policy = f'.import "graph.dl"\n/// {"word " * 300}\n.finding note seen(n: Node) "{{n}}"\nseen(n) :- node(n, _).'
     (rule,) = sarif(write_graph(tmp_path / "g.air", MORE), "--policy", policy)["tool"]["driver"]["rules"]
     assert len(rule["shortDescription"]["text"]) <= len(rule["fullDescription"]["text"]) <= 1024
     assert rule["help"]["text"].count("word") == 300
