@@ -90,7 +90,7 @@ def test_text_spells_a_finding_out_once(tmp_path):
     ]
 
 
-MENDED = CONFLICT.replace("HcomAllReduce(flat)", "HcomAllReduce(copy); copy = Identity(flat)")
+MENDED = CONFLICT.replace("HcomAllReduce(flat)", "HcomAllReduce(copy); copy = TensorMove(flat)")
 
 
 def write_history(folder, **stages):
