@@ -9,12 +9,15 @@ from pathlib import Path
 import click
 
 import graphlaw
-from benchmarks import built, commands, constructs, evaluator
+from benchmarks import built, commands, constructs, evaluator, files
 
 SECTIONS = {
     "yardsticks": commands.yardsticks,
     "reference": commands.reference,
     "evaluator": lambda _, scale: evaluator.run(scale),
+    "facts": files.facts,
+    "notation": files.notation,
+    "compiling": files.compiling,
     "constructs": constructs.run,
     "built": built.run,
     "hostile": commands.hostile,

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -23,9 +22,15 @@ def walk(size: int, src: Column, dst: Column, sources: Column | None = None) -> 
     stack: list[int] = [size, *(_sources(size, dst) if sources is None else sources.tolist())]
     visited: list[int] = []
     beneath: list[int] = []
-    for vertex in _visit(size, src, dst, iter(stack.pop, size), stack.append):
+    (starts, targets), waiting = adjacency(size, src, dst), _waiting(size, dst)
+    while (vertex := stack.pop()) != size:
         visited.append(vertex)
         beneath.append(stack[-1])
+        for target in targets[starts[vertex] : starts[vertex + 1]]:
+            if waiting[target] == 1:
+                stack.append(target)
+            else:
+                waiting[target] -= 1
     vertices = np.array(visited, np.int32)
     place = np.full(size + 1, size, np.int32)
     place[vertices] = np.arange(len(vertices))
@@ -34,8 +39,21 @@ def walk(size: int, src: Column, dst: Column, sources: Column | None = None) -> 
 
 def least_first(size: int, src: Column, dst: Column) -> Column:
     """Visits next the lowest vertex that is ready."""
-    heap = [*_sources(size, dst), size]
-    return np.fromiter(_visit(size, src, dst, iter(partial(heappop, heap), size), partial(heappush, heap)), np.int32)
+    (starts, targets), waiting = adjacency(size, src, dst), _waiting(size, dst)
+    heap = [size]
+    visited: list[int] = []
+    # The sources are in order already, and would only make the heap deep.
+    for source in [*_sources(size, dst), size]:
+        while (vertex := heappop(heap) if heap[0] < source else source) != size:
+            visited.append(vertex)
+            for target in targets[starts[vertex] : starts[vertex + 1]]:
+                if waiting[target] == 1:
+                    heappush(heap, target)
+                else:
+                    waiting[target] -= 1
+            if vertex == source:
+                break
+    return np.array(visited, np.int32)
 
 
 def breadth_first(size: int, src: Column, dst: Column, sources: Column, key: Callable[[int], str]) -> Column:
@@ -66,10 +84,15 @@ def _sources(size: int, dst: Column) -> list[int]:
     return sources
 
 
+def _waiting(size: int, dst: Column) -> list[int]:
+    waiting: list[int] = np.bincount(dst, minlength=size).tolist()
+    return waiting
+
+
 def _visit(size: int, src: Column, dst: Column, turns: Iterable[int], ready: Callable[[int], None]) -> Iterator[int]:
     """Kahn's algorithm. Gives each of `turns`, and then tells `ready` which vertices waited for that one last."""
     starts, targets = adjacency(size, src, dst)
-    waiting: list[int] = np.bincount(dst, minlength=size).tolist()
+    waiting = _waiting(size, dst)
     for vertex in turns:
         yield vertex
         for target in targets[starts[vertex] : starts[vertex + 1]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import count, filterfalse, repeat
+from itertools import compress, count, filterfalse, repeat
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,11 @@ class Symbols:
         return code
 
     def encode(self, texts: Iterable[str]) -> Column:
-        return np.fromiter(map(self.code, texts), np.int32)
+        texts = list(texts)
+        new = list(filterfalse(self._codes.__contains__, dict.fromkeys(texts)))
+        self._codes.update(zip(new, count(len(self.texts)), strict=False))
+        self.texts += new
+        return np.fromiter(map(self._codes.__getitem__, texts), np.int32, len(texts))
 
     def construct(self, constructor: str, arguments: Row) -> int:
         key = (constructor, arguments)
@@ -40,7 +44,13 @@ class Symbols:
 
     def construct_all(self, constructor: str, arguments: Sequence[Column]) -> Column:
         keys = list(zip(repeat(constructor), zip(*(column.tolist() for column in arguments), strict=True)))
-        new = list(filterfalse(self._constructed_codes.__contains__, dict.fromkeys(keys)))
+        codes = np.fromiter(map(self._constructed_codes.get, keys, repeat(0)), np.int32, len(keys))
+        keys = list(compress(keys, (unknown := codes == 0).data))
+        new = dict.fromkeys(keys)
         self._constructed_codes.update(zip(new, count(~len(self.constructed), -1), strict=False))
         self.constructed += new
-        return np.fromiter(map(self._constructed_codes.__getitem__, keys), np.int32, len(keys))
+        if len(new) == len(keys):
+            codes[unknown] = ~np.arange(len(self.constructed) - len(new), len(self.constructed))
+        else:
+            codes[unknown] = np.fromiter(map(self._constructed_codes.__getitem__, keys), np.int32, len(keys))
+        return codes

@@ -4,6 +4,8 @@ import sys
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from itertools import count
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -140,7 +142,10 @@ class _Builder:
             self.looping.append(node)
 
     def _numbers(self, first: int) -> dict[str, int]:
-        numbers: dict[str, int] = {}
+        numbers = dict(zip(self.names[first:], count(first), strict=False))
+        if len(numbers) == len(self.names) - first:
+            return numbers
+        numbers.clear()
         for node, name in enumerate(self.names[first:], first):
             if numbers.setdefault(name, node) != node:
                 raise self._refusal(node, "has the same name as an earlier node")
@@ -154,15 +159,15 @@ class _Builder:
                 slot += 1
                 continue
             name, colon, port = entry.rpartition(":")
-            if not (colon and port.removeprefix("-").isdecimal() and len(port) < 10):
+            if not colon or (out := _port_number(port)) is None:
                 raise self._refusal(node, f"has the input {entry!r}, which is not of the form 'node:output'")
-            if name not in numbers:
+            if (source := numbers.get(name)) is None:
                 raise self._refusal(node, f"has an input from {name!r}, {_absent(name, numbers)}")
-            if (out := int(port)) < 0:
-                awaited[numbers[name]] = None
+            if out < 0:
+                awaited[source] = None
                 self.control_entries += 1
             else:
-                self.edges.extend((numbers[name], out, node, slot))
+                self.edges.fromlist([source, out, node, slot])
                 slot += 1
         for source in awaited:
             self.controls.extend((source, node))
@@ -229,6 +234,11 @@ class _Builder:
     def _refusal(self, node: int, fault: str) -> GraphlawError:
         place = f"{self.path}:{self.lines[node]}" if self.lines else self.path
         return GraphlawError(f"{place}: {self._label(node)} {fault}")
+
+
+@lru_cache(maxsize=256)
+def _port_number(text: str) -> int | None:
+    return int(text) if text.removeprefix("-").isdecimal() and len(text) < 10 else None
 
 
 def _absent(name: str, numbers: dict[str, int]) -> str:

@@ -1,6 +1,7 @@
 """Protobuf's binary framing, to tell formats apart and to pass large messages along without parsing them."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -39,6 +40,7 @@ def fields(data: bytes, start: int, end: int) -> Iterator[Field]:
         start = body + size
 
 
+@lru_cache(maxsize=4096)
 def header(number: int, size: int) -> bytes:
     """What goes before a nested message of that size, for a field number below 16."""
     encoded = [number << 3 | BYTES]
@@ -49,6 +51,11 @@ def header(number: int, size: int) -> bytes:
 
 
 def _varint(data: bytes, start: int) -> tuple[int, int]:
+    if start + 1 < len(data):
+        if (low := data[start]) < 0x80:
+            return low, start + 1
+        if (high := data[start + 1]) < 0x80:
+            return low - 0x80 | high << 7, start + 2
     value = shift = 0
     end = start
     while end < len(data) and shift < _VARINT_BITS:

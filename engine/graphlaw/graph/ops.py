@@ -18,7 +18,7 @@ class Ops(Sequence[OpDef]):
     """
 
     def __init__(self, ops: Iterable[OpDef | bytes] = ()) -> None:
-        self.held = [_compact(op) for op in ops]
+        self.held = [op if type(op) is bytes and len(op) < _HEAVY_BYTES else _compact(op) for op in ops]
         """An entry is the same object in every Ops that shares that op."""
 
     def __len__(self) -> int:

@@ -14,6 +14,17 @@ def _message(name):
     return message_factory.GetMessageClass(_POOL.FindMessageTypeByName(f"ge.proto.{name}"))
 
 
+def op_outline(without):
+    """A message that has the other fields of an op, and leaves those that are messages encoded."""
+    file = descriptor_pb2.FileDescriptorProto(name="outline.proto", syntax="proto3")
+    outline = file.message_type.add(name="Outline")
+    for each in OpDef.DESCRIPTOR.fields:
+        if each.name not in without:
+            field = outline.field.add(name=each.name, number=each.number)
+            field.type, field.label = field.TYPE_BYTES if each.message_type else each.type, field.LABEL_REPEATED
+    return message_factory.GetMessages([file], descriptor_pool.DescriptorPool())["Outline"]
+
+
 DataType = EnumTypeWrapper(_POOL.FindEnumTypeByName("ge.proto.DataType"))
 
 AttrDef = _message("AttrDef")

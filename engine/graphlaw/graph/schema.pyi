@@ -90,3 +90,5 @@ class ListValue(_Message):
     f: Scalars[float]
     b: Scalars[bool]
     val_type: int
+
+def op_outline(without: tuple[str, ...]) -> type[Message]: ...

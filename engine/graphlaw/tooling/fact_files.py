@@ -6,14 +6,17 @@ import contextlib
 import csv
 import io
 import re
+import warnings
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphlaw.datalog.given import Value
-from graphlaw.datalog.keys import narrow
+from graphlaw.datalog.keys import narrow, pack
 from graphlaw.datalog.symbols import Column, Symbols
 from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError, did_you_mean
@@ -75,6 +78,45 @@ def _problems(directive: Directive, relation: p.Relation) -> Iterator[str]:
 
 
 def read_table(data: bytes, path: str, format_: Format, relation: p.Relation, symbols: Symbols) -> Table:
+    columns = _at_once(data, format_, relation, symbols)
+    if columns is None:
+        return _line_by_line(data, path, format_, relation, symbols)
+    return Table.of_columns(columns, is_set=False).distinct()
+
+
+def _at_once(data: bytes, format_: Format, relation: p.Relation, symbols: Symbols) -> list[Column] | None:
+    """None if the file has a fault, or anything that numpy would read otherwise: a quote, or a blank line as a row."""
+    are_numbers = [column.type.base == "number" for column in relation.columns]
+    if not are_numbers or len(format_.delimiter) > 1 or (format_.quoted and b'"' in data):
+        return None
+    if max(format_.fields) == 0 and not all(are_numbers):
+        return None
+    # Numpy and Python agree on what a space or a digit is only in ASCII, and there but for four control characters.
+    agreed = data.removeprefix(BOM_UTF8).isascii() and not any(byte in data for byte in range(0x1C, 0x20))
+    kinds = [np.int64 if is_number and agreed else object for is_number in are_numbers]
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
+    try:
+        with warnings.catch_warnings(action="error"):  # Some versions only warn of a number that is not whole.
+            columns = np.loadtxt(
+                lines,
+                np.dtype([("", kind) for kind in kinds]),
+                comments=None,
+                delimiter=format_.delimiter,
+                skiprows=int(format_.headers),
+                usecols=format_.fields,
+                ndmin=1,
+                unpack=True,
+            )
+        columns = [each.astype(np.int64) if whole else each for each, whole in zip(columns, are_numbers, strict=True)]
+    except (ValueError, OverflowError, Warning):
+        return None
+    pairs = zip(columns, relation.columns, strict=True)
+    if any(column.type.members and not set(column.type.members).issuperset(values) for values, column in pairs):
+        return None
+    return [symbols.encode(each) if each.dtype == object else narrow(each) for each in columns]
+
+
+def _line_by_line(data: bytes, path: str, format_: Format, relation: p.Relation, symbols: Symbols) -> Table:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -157,6 +199,36 @@ def heading(relation: p.Relation, format_: Format) -> str:
 def row_lines(rows: Iterable[Sequence[Value]], format_: Format) -> Iterator[str]:
     spell = _quote if format_.quoted and format_.fields else str
     return (format_.delimiter.join(map(spell, row)) for row in rows)
+
+
+def file_text(table: Table, relation: p.Relation, format_: Format, symbols: Symbols) -> bytes:
+    """The rows in order, with any heading."""
+    lines = [heading(relation, format_)] if format_.headers else []
+    numbers = b""
+    if table.size and {column.type.base for column in relation.columns} == {"number"}:
+        packing, keys = pack(table.columns)
+        keys.sort()
+        ordered = Table.of_columns(packing.unpack(keys), is_set=True)
+        numbers = b"".join(_number_lines(chunk.columns, format_.delimiter) for chunk in ordered.chunks())
+    else:
+        lines += row_lines(sorted_rows(table, relation, symbols), format_)
+    return "\n".join([*lines, ""]).encode() + numbers
+
+
+def _number_lines(columns: Sequence[Column], delimiter: str) -> bytes:
+    """Spells all rows one place at a time, with a zero byte in each place that a shorter number lacks."""
+    places: list[NDArray[np.uint8]] = []
+    for column, end in zip(columns, [*[delimiter] * (len(columns) - 1), "\n"], strict=True):
+        rest = np.abs(column).astype(f"u{column.itemsize}")
+        digits: list[NDArray[np.uint8]] = []
+        while not digits or rest.any():
+            tens = rest // 10
+            digit = (rest - tens * 10 + ord("0")).astype(np.uint8)
+            digits.append(digit * (rest > 0) if digits else digit)
+            rest = tens
+        places += [(column < 0) * np.uint8(ord("-")), *reversed(digits)]
+        places += (np.full(len(column), byte, np.uint8) for byte in end.encode())
+    return np.stack(places, axis=1).tobytes().translate(None, b"\0")
 
 
 def _quote(value: Value) -> str:

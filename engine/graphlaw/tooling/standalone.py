@@ -20,7 +20,7 @@ from graphlaw.language.parameters import checked_params
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Program, Relation
 from graphlaw.packing import read_file, unpack
-from graphlaw.tooling.fact_files import Format, heading, read_table, row_lines, sorted_rows
+from graphlaw.tooling.fact_files import Format, file_text, heading, read_table, row_lines, sorted_rows
 
 RULE, DOUBLE_RULE = "-" * 15, "=" * 15
 
@@ -59,12 +59,12 @@ def run_program(policy: Policy, facts: Path, out: Path | None, engine: str, sett
     printed = []
     for directive, format_ in outputs:
         relation, table = relations[directive.relation], tables[directive.relation]
-        rows = None if directive.direction == "printsize" else sorted_rows(table, relation, symbols)
-        if rows is None or out is None or format_.filename is None:
-            printed.append(Printed(relation, format_, table.size, rows))
+        if directive.direction == "printsize":
+            printed.append(Printed(relation, format_, table.size, None))
+        elif out is None or format_.filename is None:
+            printed.append(Printed(relation, format_, table.size, sorted_rows(table, relation, symbols)))
         else:
-            headings = [heading(relation, format_)] if format_.headers else []
-            _write(out / format_.filename, [*headings, *row_lines(rows, format_)], format_.compress)
+            _write(out / format_.filename, file_text(table, relation, format_, symbols), format_.compress)
     return printed
 
 
@@ -93,8 +93,7 @@ def _needed(program: Program, outputs: Iterable[str]) -> set[str]:
     return needed
 
 
-def _write(path: Path, lines: Iterable[str], compress: bool) -> None:
-    data = "".join(f"{line}\n" for line in lines).encode()
+def _write(path: Path, data: bytes, compress: bool) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -10,7 +10,7 @@ import numpy as np
 from graphlaw.algorithms.columns import Mask, spans
 from graphlaw.datalog.keys import narrow
 from graphlaw.datalog.symbols import Column, Symbols
-from graphlaw.graph.schema import OpDef
+from graphlaw.graph.schema import OpDef, op_outline
 
 Row = tuple[int | str, ...]
 Keys = frozenset[str] | None
@@ -18,6 +18,8 @@ Keys = frozenset[str] | None
 
 _IDENTIFYING_FIELDS = ("name", "id", "input", "input_name", "src_name", "dst_name")
 _PLAN_FIELDS = ("stream_id", "input_i", "output_i", "workspace")
+_Outline = op_outline(without=_IDENTIFYING_FIELDS)
+_MAX_OUTLINES = 4096
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,24 @@ class Templates:
         self._keys: list[frozenset[str]] = []
         self._key_sets: dict[frozenset[str], frozenset[str]] = {}
         self._by_digest: dict[tuple[bytes, bool], int] = {}
+        self._by_outline: dict[bytes, int] = {}
         self._planned = bytearray()
         self._tables: dict[tuple[OpRelation, Keys], _Table] = {}
+
+    def numbers(self, ops: Iterable[OpDef | bytes]) -> Column:
+        return np.fromiter(map(self._recognised, ops), np.int32)
+
+    def _recognised(self, held: OpDef | bytes) -> int:
+        """Most ops are an earlier one byte for byte, but for what identifies them. To see that takes little parsing."""
+        if not isinstance(held, bytes):
+            return self.number(held)
+        outline = _Outline.FromString(held)
+        outline.DiscardUnknownFields()
+        if (number := self._by_outline.get(key := outline.SerializeToString())) is None:
+            number = self.number(held)
+            if len(self._by_outline) < _MAX_OUTLINES:
+                self._by_outline[key] = number
+        return number
 
     def number(self, held: OpDef | bytes) -> int:
         """The template of an entry of `Ops.held`. An op with weights gets its own, so that they are never read."""

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from operator import is_
+from typing import TypeVar
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from graphlaw.language.program import Relation
 from graphlaw.language.types import Type
 
 _UNREAD = -1
+Value = TypeVar("Value")
 
 
 class GraphWorld:
@@ -105,17 +107,16 @@ class GraphWorld:
         self._type_codes[same] = previous._type_codes[same]
         self._template_codes[same] = previous._template_codes[same]
 
-    def _filled(self, codes: Column, read: Callable[[int], int]) -> Column:
+    def _filled(self, codes: Column, values: Sequence[Value], encode: Callable[[Iterable[Value]], Column]) -> Column:
         """The codes of the live nodes."""
         nodes = self.graph.nodes
         unread = nodes[codes[nodes] == _UNREAD]
-        codes[unread] = np.fromiter(map(read, unread.data), np.int32)
+        codes[unread] = encode(map(values.__getitem__, unread.data))
         return codes[nodes]
 
     @cached_property
     def _live_templates(self) -> Column:
-        held, number = self.graph.ops.held, self._templates.number
-        return self._filled(self._template_codes, lambda node: number(held[node]))
+        return self._filled(self._template_codes, self.graph.ops.held, self._templates.numbers)
 
     @cached_property
     def _plan(self) -> Mapping[str, Sequence[Column]]:
@@ -126,12 +127,10 @@ class GraphWorld:
         return self._templates.facts(OP_RELATIONS[relation], wanted, self.graph.nodes, self._live_templates)
 
     def _types(self) -> list[Column]:
-        types, code = self.graph.types, self.symbols.code
-        return [self.graph.nodes, self._filled(self._type_codes, lambda node: code(types[node]))]
+        return [self.graph.nodes, self._filled(self._type_codes, self.graph.types, self.symbols.encode)]
 
     def _names(self) -> list[Column]:
-        names, code = self.graph.names, self.symbols.code
-        return [self.graph.nodes, self._filled(self._name_codes, lambda node: code(names[node]))]
+        return [self.graph.nodes, self._filled(self._name_codes, self.graph.names, self.symbols.encode)]
 
     def _labels(self) -> list[Column]:
         nodes, names = self._names()

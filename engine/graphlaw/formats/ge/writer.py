@@ -14,6 +14,8 @@ from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.model import Graph, members
 from graphlaw.graph.schema import GRAPH_FIELD, OP_FIELD, GraphDef, ModelDef
 
+_CONSUMER_ORDER = CONSUMER_ORDER.encode()
+
 
 def to_model(graph: Graph) -> ModelDef:
     return ModelDef.FromString(to_bytes(graph))
@@ -82,7 +84,7 @@ class _OpEncoder:
 
     def encode(self, node: int) -> bytes:
         encoded = self.graph.ops.encoded(node)
-        if node not in self.rewired and not (self.edges_changed and CONSUMER_ORDER.encode() in encoded):
+        if node not in self.rewired and not (self.edges_changed and _CONSUMER_ORDER in encoded):
             return encoded
         op = self.graph.ops.editable(node)
         if CONSUMER_ORDER in op.attr:

@@ -1,10 +1,12 @@
 """From the notation to a ModelDef: names are resolved, and what the text leaves out is inferred."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.formats.notation import defaults
 from graphlaw.formats.notation.attributes import set_attribute, set_descriptor, set_fields
+from graphlaw.formats.notation.repeats import parse_repeats
 from graphlaw.formats.notation.syntax import Body, Fault, Name, Node, OwnerPort, Port, Source, TensorType, parse
 from graphlaw.formats.protos import utf8
 from graphlaw.formats.reading import Reading
@@ -15,11 +17,18 @@ MAX_IMPLIED_OUTPUTS = 200_000
 
 
 def read(data: bytes, path: str) -> Reading:
+    text = utf8(data, path)
+    with suppress(Fault):
+        return _reading(parse_repeats(text), len(data))
     try:
-        scopes = _scopes(parse(utf8(data, path)))
-        model = _Lowering(scopes, MAX_IMPLIED_OUTPUTS + len(data)).model()
+        return _reading(parse(text), len(data))
     except Fault as fault:
         raise GraphlawError(f"{path}:{fault}") from None
+
+
+def _reading(root: Body, size: int) -> Reading:
+    scopes = _scopes(root)
+    model = _Lowering(scopes, MAX_IMPLIED_OUTPUTS + size).model()
     return Reading(model, "notation", lines=[node.name.line for scope in scopes for node in scope.body.nodes])
 
 
@@ -78,6 +87,7 @@ class _Lowering:
         self.entries: dict[Port, str] = {}
         # A port without a type of its own has the type of this other port.
         self.typed_like: dict[Port, Port] = {}
+        self.described: dict[object, bytes] = {}
 
     def model(self) -> ModelDef:
         for scope in self.scopes:
@@ -165,10 +175,21 @@ class _Lowering:
         return found
 
     def _write(self, node: Node, scope: _Scope, op: OpDef) -> None:
-        op.name, op.type = node.name.text, node.type
+        op.name = node.name.text
         set_fields(op, node.fields)
-        op.input.extend(self.entries.get(port, "") for port in node.inputs)
-        op.input.extend(f"{scope.find(name).name.text}:-1" for name in node.awaited)
+        awaited = [f"{scope.find(name).name.text}:-1" for name in node.awaited]
+        op.input.extend([self.entries.get(port, "") for port in node.inputs] + awaited)
+        if not node.model:
+            self._describe(node, op)
+            return
+        ports = [(port.type or self._type(port), port.owner_port) for port in (*node.inputs, *self.outputs[node])]
+        if (key := (node.model, node.owner_port, *ports)) not in self.described:
+            self._describe(node, described := OpDef())
+            self.described[key] = described.SerializeToString()
+        op.MergeFromString(self.described[key])
+
+    def _describe(self, node: Node, op: OpDef) -> None:
+        op.type = node.type
         op.subgraph_name.extend(self.graph_names[body] for body in node.subgraphs)
         for side, ports, descriptors in (
             ("input", node.inputs, op.input_desc),

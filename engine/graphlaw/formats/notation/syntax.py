@@ -68,7 +68,7 @@ class OwnerPort(NamedTuple):
     number: int | None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Port:
     name: str = ""
     type: TensorType | None = None
@@ -77,7 +77,7 @@ class Port:
     owner_port: OwnerPort | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Node:
     name: Name
     type: str
@@ -89,6 +89,8 @@ class Node:
     awaited: list[Name]
     attributes: list[Attribute]
     subgraphs: list[Body]
+    model: Node | None = None
+    """A node whose line differs from this one's only in the names of nodes."""
 
 
 @dataclass(eq=False)
