@@ -4,15 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from itertools import chain
 
 import numpy as np
 
 from graphlaw.errors import GraphlawError
 from graphlaw.formats import wire
+from graphlaw.formats.ge import batches
 from graphlaw.formats.protos import decode_to_text
 from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.model import Graph, members
-from graphlaw.graph.schema import GRAPH_FIELD, OP_FIELD, GraphDef, ModelDef
+from graphlaw.graph.schema import OP_FIELD, GraphDef, ModelDef
 
 _CONSUMER_ORDER = CONSUMER_ORDER.encode()
 
@@ -30,7 +32,11 @@ def to_text(graph: Graph, *, bare: bool = False) -> bytes:
     if bare:
         text = decode_to_text(GraphDef, b"".join(next(_graphs(graph))))
     else:
-        text = decode_to_text(ModelDef, to_bytes(graph))
+        head, graphs = next(binary_pieces(graph)), [*_graphs(graph)]
+        if sum(len(piece) for pieces in graphs for piece in pieces) > batches.BINARY_BYTES:
+            text = batches.decode(head, [(pieces[0], pieces[2::2]) for pieces in graphs])
+        else:
+            text = decode_to_text(ModelDef, b"".join(chain([head], *map(batches.as_graph, graphs))))
     if unknown := re.search(rb"\n *+(\d+)", text):
         raise GraphlawError(
             f"{graph.origin.path}: field number {int(unknown[1])} is newer than graphlaw's schema, so text "
@@ -45,12 +51,11 @@ def binary_pieces(graph: Graph) -> Iterator[bytes]:
     head.ClearField("graph")
     yield head.SerializeToString(deterministic=True)
     for pieces in _graphs(graph):
-        yield wire.header(GRAPH_FIELD, sum(map(len, pieces)))
-        yield from pieces
+        yield from batches.as_graph(pieces)
 
 
 def _graphs(graph: Graph) -> Iterator[list[bytes]]:
-    """Each encoded GraphDef, in pieces."""
+    """Each encoded GraphDef, in pieces: all but its ops, and then each op after its header."""
     encoder = _OpEncoder(graph)
     for shell, nodes in zip(graph.shell.graph, members(graph), strict=True):
         head = deepcopy(shell)
