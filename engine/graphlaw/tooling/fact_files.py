@@ -97,7 +97,7 @@ def _at_once(data: bytes, format_: Format, relation: p.Relation, symbols: Symbol
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
     try:
         with warnings.catch_warnings(action="error"):  # Some versions only warn of a number that is not whole.
-            columns = np.loadtxt(
+            fields = np.loadtxt(
                 lines,
                 np.dtype([("", kind) for kind in kinds]),
                 comments=None,
@@ -107,7 +107,7 @@ def _at_once(data: bytes, format_: Format, relation: p.Relation, symbols: Symbol
                 ndmin=1,
                 unpack=True,
             )
-        columns = [each.astype(np.int64) if whole else each for each, whole in zip(columns, are_numbers, strict=True)]
+        columns = [each.astype(np.int64) if whole else each for each, whole in zip(fields, are_numbers, strict=True)]
     except (ValueError, OverflowError, Warning):
         return None
     pairs = zip(columns, relation.columns, strict=True)
