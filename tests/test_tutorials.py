@@ -29,7 +29,9 @@ def pattern(shown):
     return "".join(lines)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial-audit.md", "docs/tutorial-rules.md", "docs/queries.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/tutorial-audit.md", "docs/tutorial-rules.md", "docs/queries.md", "docs/torchair.md"]
+)
 def test_the_commands_of_a_page_print_what_it_shows(page):
     commands = 0
     for language, name, text in blocks(page):
