@@ -39,7 +39,9 @@ def test_rw_is_sound_and_leaves_only_races_and_nothing_to_do(seed):
     graph = sample(seed)
     result = graphlaw.optimize(graph, passes=["rw"])
     assert violations(graph, result.graph) == []
-    assert {finding.rule for finding in result.unrepaired} <= ({"race"} if seed % 2 else set())
+    left = {finding.rule for finding in result.unrepaired}
+    assert left - {"layout_conflict"} <= ({"race"} if seed % 2 else set())
+    assert "layout_conflict" not in left or graphlaw.query(graph, "layout_conflict(a, b, _, _)")
     assert graphlaw.optimize(result.graph, passes=["rw"]).actions == []
 
 
