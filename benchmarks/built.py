@@ -16,7 +16,7 @@ SLOT = SIZE // 512 * 512 + 512
 def model(size: int) -> ModelDef:
     """In each round, every stream takes its neighbour's last result by an event, and computes a layer from it.
 
-    All the rounds share three places on each stream. Each round shifts its scratch tensors, so that they straddle earlier ones.
+    A stream has three places. Each round shifts two of them, so that its tensors straddle earlier ones.
     """
     build, offsets = Builder(), {}
 
