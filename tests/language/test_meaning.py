@@ -148,3 +148,19 @@ def test_arithmetic_on_many_rows_agrees_with_that_on_one(operator):
 def test_rules_derive(name, engine):
     rules, expected = RULES[name]
     assert evaluate(f"{GIVEN}.decl out(a: number, b: number)\n{rules}", engine=engine) == expected
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(
+    ("body", "members"),
+    [
+        ("x = A, x != {B, C}", "A"),
+        ("x = A, x != B", "A"),
+        ("x = {A, B}, x != {B, C}", "A"),
+        ("any(x), x = A, !(x = C)", "A"),
+        ("(x = A ; x = B), x = {B, C}", "B"),
+    ],
+)
+def test_a_known_member_can_be_compared_with_the_rest_of_its_enum(body, members, engine):
+    text = f".enum E = A | B | C\n.decl any(x: E)\nany({{A, B, C}}).\n.decl r(x: E)\nr(x) :- {body}."
+    assert evaluate(text, "r", engine=engine) == {(members,)}

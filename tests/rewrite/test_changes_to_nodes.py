@@ -78,6 +78,12 @@ def test_a_list_or_a_shape_is_replaced_whole_and_a_stale_size_goes():
     assert (op.output_desc[0].shape.dim, op.output_desc[0].size, op.input_desc[0].size) == ([], 0, 1024)
 
 
+def test_a_key_that_names_a_field_of_a_descriptor_sets_the_field():
+    reusing = {"set_output_bool": [(1, 0, "reuse_input", 1)], "set_output_int": [(1, 0, "reuse_input_index", 1)]}
+    graph = apply(loads("x = Data(); op = Op(x, x)"), reusing)
+    assert graphlaw.query(graph, "output_reuses(n, 0, slot)", "facts.dl") == [{"n": "op", "slot": 1}]
+
+
 def test_a_replacement_takes_consumers_control_edges_and_results():
     inputs, results = saved(apply(loads(GRAPH), {"replace_node": [(A, B)]}))
     assert "a" not in inputs
@@ -119,6 +125,8 @@ def test_a_name_does_not_bring_back_the_results_of_a_node_that_is_gone():
         ({"set_output_dtype": [(A, 0, "float16")]}, "did you mean 'DT_FLOAT16'"),
         ({"set_output_dtype": [(A, 0, "DT_INT8"), (A, 0, "DT_BOOL")]}, "is set to both"),
         ({"set_output_format": [(A, 0, "nchw")]}, "did you mean 'NCHW'"),
+        ({"set_output_str": [(A, 0, "layout", "NCHW")]}, "which set_output_format sets"),
+        ({"set_output_int": [(A, 0, "reuse_input", 1)]}, "which set_output_bool sets"),
         ({"set_input_int": [(A, -1, "k", 1)]}, "no such input"),
         ({"replace_node": [(A, C)]}, "it has no output 1"),
         ({"replace_node": [(C, INNER)]}, "in another graph"),

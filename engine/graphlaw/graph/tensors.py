@@ -7,6 +7,9 @@ from math import prod
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.graph.schema import DataType, TensorDescriptor
 
+DESCRIPTOR_FIELDS = {"layout": str, "size": int, "reuse_input": bool, "reuse_input_index": int}
+"""Written like attributes of a descriptor, but fields of it."""
+
 _DTYPE_NAMES = {number: name for name, number in DataType.items()}
 
 # Strings, resources and variants are absent: their shape does not give their size.

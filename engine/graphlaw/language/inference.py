@@ -68,7 +68,15 @@ class Inference:
             enum = Type(" or ".join(members), SYMBOL.base, frozenset(members), members)
             self.types[literal.variable.name] = enum if len(members) == len(types) else types[0].widest
         for option in literal.options:
-            self._expect(option, self.types[literal.variable.name])
+            self._test(option, self.types[literal.variable.name])
+
+    def _test(self, other: p.Expression, type_: Type) -> None:
+        """A value that is known to be one of some members can still be compared with the rest of their enum."""
+        if isinstance(other, p.Const) and not other.parameter and type_.members and type_.parts:
+            enums = [each.parts for each in self._scope.types.named.values() if each.members and each.parts]
+            if type_.parts not in enums and any(other.value in each and type_.parts <= each for each in enums):
+                return
+        self._expect(other, type_)
 
     def _compare(self, compare: p.Compare) -> None:
         compare.left, compare.right = self._overloaded(compare.left), self._overloaded(compare.right)
@@ -89,11 +97,11 @@ class Inference:
             return
         self._expect(known, type_)
         if compare.operator == "=":
-            self._expect(other, type_)
+            self._test(other, type_)
             if isinstance(known, p.Var) and (narrowed := self._type(other)) and narrowed.members:
                 self.types[known.name] = type_.meet(narrowed) or type_
         elif compare.operator == "!=" and isinstance(other, p.Const) and not other.parameter:
-            self._expect(other, type_)
+            self._test(other, type_)
             if isinstance(known, p.Var) and len(type_.members) > 1:
                 rest = tuple(member for member in type_.members if member != other.value)
                 self.types[known.name] = Type(type_.name, type_.base, type_.parts, rest)

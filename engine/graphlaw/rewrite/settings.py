@@ -10,7 +10,7 @@ import numpy as np
 from graphlaw.errors import GraphlawError
 from graphlaw.graph import tensors
 from graphlaw.graph.attributes import Scalar, set_value
-from graphlaw.graph.schema import OpDef
+from graphlaw.graph.schema import OpDef, TensorDescriptor
 
 Asked = list[tuple[str, tuple[Any, ...]]]
 """Actions, each as its name and row."""
@@ -100,6 +100,8 @@ def assign(op: OpDef, target: Target, asked: Asked) -> None:
     try:
         if target.field:
             _FIELDS[target.field](ports[target.port], given if setter.field == "shape" else given[0])
+        elif target.side and target.key in tensors.DESCRIPTOR_FIELDS:
+            _set_field(ports[target.port], target, asked[0][0], given[0])
         elif setter.convert:
             values, attrs = [*map(setter.convert, given)], ports[target.port].attr if target.side else op.attr
             set_value(attrs[target.key], values if setter.is_list else values[0])
@@ -107,6 +109,14 @@ def assign(op: OpDef, target: Target, asked: Asked) -> None:
             del op.attr[target.key]
     except GraphlawError as error:
         raise GraphlawError(f"cannot be set: {error}") from None
+
+
+def _set_field(tensor: TensorDescriptor, target: Target, action: str, value: Any) -> None:
+    """GE reads the field, and would not see an attribute of its name."""
+    kind = tensors.DESCRIPTOR_FIELDS[target.key]
+    if action != (wanted := f"set_{target.side}_{'format' if kind is str else kind.__name__}"):
+        raise GraphlawError(f"it is a field of the descriptor, which {wanted} sets")
+    setattr(tensor, target.key, kind(value))
 
 
 def _given(setter: Setter, asked: Asked) -> list[Any]:

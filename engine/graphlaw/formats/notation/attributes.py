@@ -9,6 +9,7 @@ from graphlaw.errors import did_you_mean
 from graphlaw.formats.notation import defaults
 from graphlaw.formats.notation.syntax import Attribute, Fault, Scalar, TensorType, Value
 from graphlaw.graph.schema import AttrDef, ListValue, OpDef, TensorDescriptor
+from graphlaw.graph.tensors import DESCRIPTOR_FIELDS
 
 _FIELDS: dict[type, str] = {bool: "b", int: "i", float: "f", str: "s"}
 _LIST_TYPES = {
@@ -25,7 +26,7 @@ def set_descriptor(descriptor: TensorDescriptor, tensor_type: TensorType, attrib
     descriptor.shape.dim.extend(tensor_type.dims)
     descriptor.has_out_attr = True
     for key, value in attributes:
-        kind = defaults.DESCRIPTOR_FIELDS.get(key.text)
+        kind = DESCRIPTOR_FIELDS.get(key.text)
         if kind is None:
             set_attribute(descriptor.attr[key.text], Attribute(key, value))
         elif type(value) is kind:

@@ -11,9 +11,6 @@ LAYOUT = "ND"
 PARAMETER, RESULT = "Data", "NetOutput"
 PARENT_INDEX = "_parent_node_index"
 
-DESCRIPTOR_FIELDS = {"layout": str, "size": int, "reuse_input": bool, "reuse_input_index": int}
-"""Written like attributes of a descriptor, but fields of it."""
-
 OP_FIELDS = ("stream_id", "input_i", "output_i", "workspace", "workspace_bytes")
 """What a build gives a node. All but the first are lists."""
 

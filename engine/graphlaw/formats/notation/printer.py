@@ -12,6 +12,7 @@ from graphlaw.formats.notation.syntax import DTYPES, TensorType, Value
 from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.model import Graph, members
 from graphlaw.graph.schema import OpDef, TensorDescriptor
+from graphlaw.graph.tensors import DESCRIPTOR_FIELDS
 
 _WORD = re.compile(r"[^\W\d](?:[\w.]|/(?!/))*")
 _KEYWORDS = frozenset({"_", "after", "as", "graph", "return", "with"})
@@ -161,7 +162,7 @@ def _take_owner_port(attributes: dict[str, Value]) -> str:
 
 def _descriptor_values(descriptor: TensorDescriptor) -> dict[str, Value]:
     """An attribute named like a field overrides it, as in GE."""
-    fields: Iterable[tuple[str, Value]] = ((key, getattr(descriptor, key)) for key in defaults.DESCRIPTOR_FIELDS)
+    fields: Iterable[tuple[str, Value]] = ((key, getattr(descriptor, key)) for key in DESCRIPTOR_FIELDS)
     return {key: value for key, value in fields if value and value != defaults.LAYOUT} | values_of(descriptor.attr)
 
 
