@@ -8,7 +8,7 @@ import graphlaw
 from graphlaw.testing.cases import collect
 from graphlaw.testing.outcome import Status
 from graphlaw.testing.runner import run_case
-from support.shared import REPOSITORY
+from support.shared import REPOSITORY, SHARED, needs_shared
 
 EXAMPLES = REPOSITORY / "examples"
 CSE = EXAMPLES / "cse.dl"
@@ -47,3 +47,11 @@ def test_merging_keeps_every_result_and_leaves_no_expression_twice(seed):
     before, after = expressions(graph), expressions(graphlaw.optimize(graph, CSE, ["cse"]).graph)
     assert after["out"] == before["out"]
     assert len(after) == len(set(before.values())) < len(before)
+
+
+@needs_shared
+def test_merging_in_a_real_graph_passes_verify():
+    graph = graphlaw.load(SHARED / "graphs/vqvae_mnist_train.meta")
+    result = graphlaw.optimize(graph, CSE)
+    assert any(action.kind == "replace_node" for action in result.actions)
+    assert graphlaw.verify(graph, result.graph, CSE) == []

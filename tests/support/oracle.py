@@ -83,11 +83,15 @@ def hazards(graph):
 
 
 def races(graph):
-    """The pairs of keys of a writer and another user of its buffer, with no path between them."""
+    """The pairs of keys of a writer and another user of its buffer, with no path between them.
+
+    A copy whose value nobody gets is no user.
+    """
     meant, found = meaning(graph), set()
+    used = {name for reading in meant.readings for name in reading.used_snapshots()}
     for reading in meant.readings:
         users = defaultdict(list)
-        for access in reading.accesses:
+        for access in reading.accesses + [each for name, each in reading.snapshots.values() if name in used]:
             for span in access[1]:
                 if span[2].writes:
                     users[span[2]].append(access)

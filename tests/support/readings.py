@@ -61,7 +61,8 @@ class Reading:
         self.variables, self.constants, self.carried = {}, {}, {}
         self.readers = {}  # (node's key, path, slot or "end"): (place, event, slot), for those that soundness is about
         self.unjudged = {}  # The same for write-backs.
-        self.accesses = []  # (event, place, whether it writes)
+        self.accesses = []  # (event, place, whether it writes), but for snapshots
+        self.snapshots = {}  # buffer: ((key of its taker, output), the access that fills it)
         self.hazards = set()
         self.write_backs, self.assignments = set(), set()
         for event in unrolled.events:
@@ -114,10 +115,20 @@ class Reading:
         self.readers[node.key, (), "end"] = place, END, None
         return place
 
-    def snapshot(self, place, event, origin=None):
+    def snapshot(self, place, event, origin=None, out=0):
+        target = fresh(Snapshot(place, event), origin)
         if event.node.key not in self.idle:
-            self.accesses.append((event, place, False))
-        return fresh(Snapshot(place, event), origin)
+            self.snapshots[target[0][2]] = (event.node.key, out), (event, place, False)
+        return target
+
+    def used_snapshots(self):
+        """The (key, output) of each whose value someone gets, perhaps by way of others."""
+        places = [place for place, _, _ in (*self.readers.values(), *self.unjudged.values())]
+        buffers = {span[2] for place in places for span in place}
+        for buffer, (name, (_, source, _)) in reversed(self.snapshots.items()):
+            if buffer in buffers:
+                buffers.update(span[2] for span in source)
+                yield name
 
     def compute(self, event, node, does, inputs):
         key, path = node.key, event.path
@@ -180,7 +191,8 @@ class Reading:
             number = chosen(start, self.choice)
             results = self.returned(node.subgraphs[number], branches[number])
             if does.is_branching and not self.on_device:
-                results |= {out: self.snapshot(results[out], event) for out in results if out not in node.handles}
+                tensors = [out for out in results if out not in node.handles]
+                results |= {out: self.snapshot(results[out], event, out=out) for out in tensors}
         return [results.get(out) or fresh((node.key, event.path, out)) for out in range(does.outputs)]
 
     def returned(self, graph, events):

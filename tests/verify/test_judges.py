@@ -174,6 +174,11 @@ RACES = {
     "one arm": (ARMS + "w = Assign(v, x) after yes; r = Neg(v) after yes", [("main/w", "main/r")]),
     "rounds that the counter orders": (LOOP + "w = AssignAdd(ve, pivot); next = NextIteration(pivot) after w", []),
     "rounds that overlap": (LOOP + "w = AssignAdd(ve, pivot); next = NextIteration(pivot)", [("main/w", "main/w")]),
+    "copies that nobody reads": (ARMS + "w = Assign(v, x); c = Identity(v); d = Identity(c); s = Shape(d)", []),
+    "a copy that is read": (
+        ARMS + "w = Assign(v, x); c = Identity(v); d = Identity(c); r = Neg(d)",
+        [("main/w", "main/c")],
+    ),
     "other halves": (HALVES + "w = AssignAdd(p:0, y); r = Neg(p:1)", []),
     "a half and the whole": (HALVES + "w = AssignAdd(p:0, y); r = Neg(a)", [("main/w", "main/r")]),
 }
