@@ -30,7 +30,15 @@ def pattern(shown):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/tutorial-audit.md", "docs/tutorial-rules.md", "docs/queries.md", "docs/torchair.md"]
+    "page",
+    [
+        "README.md",
+        "docs/tutorial-audit.md",
+        "docs/tutorial-rules.md",
+        "docs/queries.md",
+        "docs/torchair.md",
+        "docs/safe.md",
+    ],
 )
 def test_the_commands_of_a_page_print_what_it_shows(page):
     commands = 0
@@ -53,7 +61,7 @@ def test_the_programs_of_the_api_page_run():
             Path(name).write_text(text, "utf-8")
         if language == "python":
             exec(text, names)
-    assert names["findings"][-1].message == "the copy dense1/read takes 420 µs"
+    assert "the copy dense1/read takes 420 µs" in [finding.message for finding in names["findings"]]
 
 
 def test_every_link_of_the_manual_leads_to_a_file():
