@@ -33,8 +33,8 @@ def copy_of(name):
 @pytest.mark.parametrize("name", PLANNED + UNPLANNED)
 def test_a_real_file_is_clean_or_said_to_have_no_plan(name):
     findings = graphlaw.check(real(name))
-    # Two of NCF's all-gathers share their input with a lookup on another stream.
-    assert [each.rule for each in findings] == ["perhaps_overwritten"] * 2 * (name == NCF)
+    # Two of NCF's all-gathers share their input with a lookup on another stream, and GE's own counter races.
+    assert [each.rule for each in findings] == ["race", "perhaps_overwritten", "perhaps_overwritten"] * (name == NCF)
     assert ("no static memory plan" in findings.coverage.left_out) == (name in UNPLANNED)
 
 
