@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-torch lint bench
 
 demo: $(BIN)/graphlaw
 	mkdir -p build
@@ -9,6 +9,10 @@ demo: $(BIN)/graphlaw
 
 test: .venv/dev
 	$(BIN)/pytest -q -n auto
+
+# Without PyTorch, `make test` skips these.
+test-torch: .venv/torch
+	GRAPHLAW_NEEDS_TORCH=1 $(BIN)/pytest -q tests/pytorch
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -26,6 +30,10 @@ $(BIN)/graphlaw: pyproject.toml | $(BIN)/python
 
 .venv/dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e '.[dev]'
+	touch $@
+
+.venv/torch: .venv/dev
+	$(BIN)/python -m pip install -q torch==2.13.0
 	touch $@
 
 $(BIN)/python:

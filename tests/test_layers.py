@@ -36,6 +36,7 @@ BELOW = {
     "arguments": ("tooling",),
     "session": ("arguments", "batch"),
     "api": ("session", "report"),
+    "torch": ("session",),
     "cli": ("api", "testing"),
     "__init__": ("api",),
     "__main__": ("cli",),

@@ -9,13 +9,22 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from graphlaw.errors import GraphlawError
-from graphlaw.formats import ge, ge_onnx, notation, om, onnx, tensorflow, torchair
+from graphlaw.formats import ge, ge_onnx, notation, om, onnx, pytorch, tensorflow, torchair
 from graphlaw.formats.reading import Reading
 from graphlaw.formats.signs import HEAD_BYTES, Outline, Signs, is_binary, top_level_fields
 from graphlaw.packing import GZIP_MAGIC
 
 # A format that borrows another's messages comes before that one. Importing a package does not import its reader.
-FORMATS = (om.SIGNS, ge_onnx.SIGNS, onnx.SIGNS, torchair.SIGNS, tensorflow.SIGNS, ge.SIGNS, notation.SIGNS)
+FORMATS = (
+    om.SIGNS,
+    pytorch.SIGNS,
+    ge_onnx.SIGNS,
+    onnx.SIGNS,
+    torchair.SIGNS,
+    tensorflow.SIGNS,
+    ge.SIGNS,
+    notation.SIGNS,
+)
 
 _FIRST_MESSAGE = re.compile(rb"""(?:\s|#.*|\w+\s*:\s*(?:"[^"\n]*"|\d+))*+(\w+)\s*:?\s*[{<]""")
 

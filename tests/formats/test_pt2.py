@@ -1,0 +1,75 @@
+"""The reader of .pt2 archives, which needs no PyTorch. tests/pytorch has files that PyTorch wrote."""
+
+import json
+import zipfile
+from io import BytesIO
+
+import pytest
+
+import graphlaw
+
+
+def tensor(name):
+    return {"as_tensor": {"name": name}}
+
+
+def node(target, name, **arguments):
+    given = [{"name": key, "arg": tensor(value)} for key, value in arguments.items()]
+    trace = 'File "café.py", line 7, in forward\n  File "/lib/torch/nn/functional.py", line 1, in f'
+    return {
+        "target": f"torch.ops.{target}",
+        "inputs": given,
+        "outputs": [tensor(name)],
+        "metadata": {"stack_trace": trace},
+    }
+
+
+def program(*nodes, major=8):
+    size = {"as_expr": {"expr_str": "Symbol('s0')", "hint": {"as_int": 5}}}
+    meta = {"dtype": 7, "sizes": [size], "strides": [{"as_int": 1}], "storage_offset": {"as_int": 0}}
+    values = {name: {**meta, "device": {"type": "cpu"}} for name in "xyz"}
+    graph = {"inputs": [tensor("x")], "outputs": [tensor("x")], "nodes": nodes, "tensor_values": values}
+    return json.dumps({"schema_version": {"major": major}, "graph_module": {"graph": graph}})
+
+
+def archive(text, member="m/models/model.json"):
+    buffer = BytesIO()
+    with zipfile.ZipFile(buffer, "w") as packed:
+        packed.writestr("m/data/weights/weight_0", b"never read")
+        packed.writestr(member, text)
+    return buffer.getvalue()
+
+
+OVERLAP = program(node("aten.alias.default", "y", self="x"), node("aten.addmv_.default", "z", self="x", vec="y"))
+
+
+def test_views_and_writes_come_from_the_table():
+    graph = graphlaw.loads(archive(OVERLAP))
+    (finding,) = graphlaw.check(graph)
+    assert (finding.rule, finding.framework_names) == ("reads_what_it_writes", {"z": ("café.py:7",)})
+    assert graphlaw.query(graph, 'output_bytes("x", 0, bytes)') == [{"bytes": 20}]
+
+
+def test_the_general_verifier_accepts_no_removed_clone():
+    before, after = (
+        graphlaw.loads(archive(program(*nodes))) for nodes in ([node("aten.clone.default", "y", self="x")], [])
+    )
+    assert [finding.rule for finding in graphlaw.verify(before, after)] == ["unjudged_torch_rewrite"]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (archive(OVERLAP)[:-30], "truncated or damaged"),
+        (archive(OVERLAP, "m/data/aotinductor/model.so"), "holds no exported program"),
+        (archive(OVERLAP[:40]), r"model\.json:1:\d+"),
+        (archive("[]"), "not an exported program"),
+        (archive("[" * 100_000), "not an exported program"),
+        (archive(program(major=9)), "schema version 9"),
+        (archive(program(node("aten.neg.default", "y", self="w"))), "'y' reads the value 'w', which nothing defines"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_refused(data, message):
+    with pytest.raises(graphlaw.GraphlawError, match=message):
+        graphlaw.loads(data)

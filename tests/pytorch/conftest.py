@@ -1,0 +1,16 @@
+import os
+from importlib.util import find_spec
+
+import pytest
+
+
+class Skipped(pytest.Module):
+    def collect(self):
+        pytest.skip("PyTorch is not installed: make test-torch")
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    """With GRAPHLAW_NEEDS_TORCH set, a test module is imported anyway, and fails."""
+    if find_spec("torch") or os.environ.get("GRAPHLAW_NEEDS_TORCH"):
+        return None
+    return Skipped.from_parent(parent, path=module_path)

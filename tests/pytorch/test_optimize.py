@@ -1,0 +1,146 @@
+import tomllib
+from pkgutil import resolve_name
+
+import pytest
+import torch
+
+import graphlaw
+from graphlaw.torch import backend, optimize, verify
+from support.shared import REPOSITORY
+from support.torch_runs import as_written, function, functional, inputs, observed, ops, random_program
+
+VIEWS = {"slice", "select", "t", "view", "diagonal", "as_strided", "expand", "getitem"}
+
+
+def work(module):
+    return " ".join(op for op in ops(module) if op not in VIEWS)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x.mul_(2).add_(y); return x.sum()", "mul_ add_ sum"),
+        ("x.t()[1].mul_(2); return x.sum()", "mul_ sum"),
+        ("x[1:][:, 2].add_(1); return x.sum()", "add_ sum"),
+        ("x.view(2, 4, 2)[1][i] = y[:2, :2]; return y @ x", "index_put_ mm"),
+        ("t = x @ y; step_(t[:2]); step_(t[2:]); return t @ y", "mm step_ step_ mm"),
+        ("o = x.clone(); x.copy_(y); y.copy_(o); return x.sum()", "clone copy_ copy_ sum"),
+        ("t = x @ y; return t - t[:1].expand(4, 4)", "mm sub"),
+        ("t = x @ y; u = t.clone(); both_(u, x); return u + t", "mm clone both_ add_"),
+    ],
+)
+def test_functional_updates_go_in_place(text, expected):
+    before = functional(text)
+    code, after = before.code, optimize(before)
+    assert work(after) == expected
+    assert observed(after) == observed(function(text))
+    assert before.graph.python_code("self").src.strip() in code
+
+
+@pytest.mark.parametrize(
+    ("text", "clones"),
+    [
+        ("return x.clone() @ y", 0),
+        ("return (x @ y).clone()", 0),
+        ("return x.clone().clone()", 1),
+        ("t = x @ y; return t.clone(), t.clone()", 1),
+        ("t = x @ y; return t, t.clone().t()", 1),
+        ("return x.t().clone(memory_format=torch.contiguous_format).view(-1) * 2", 1),
+        ("return x[2:].clone().as_strided((2, 2), (1, 2), 0) * 2", 1),
+        ("t = x @ y; blend_(t, t.clone()); return t", 1),
+        ("t = x.clone(); t.t_(); return t @ x", 1),
+    ],
+)
+def test_a_clone_stays_only_if_someone_could_tell(text, clones):
+    after = optimize(as_written(text))
+    assert ops(after).count("clone") == clones
+    assert observed(after) == observed(function(text))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_random_program_runs_as_it_did(seed):
+    text = random_program(seed)
+    before = (functional if seed % 3 else as_written)(text)
+    after = optimize(before)
+    assert observed(after) == observed(before), text
+
+
+def test_inputs_that_share_memory_are_one_buffer():
+    def shared():
+        x, _, i = inputs()
+        return [x, x.t(), i]
+
+    program = function("o = x.clone(); y.add_(1); return o @ o")
+    traced = torch.fx.experimental.proxy_tensor.make_fx(program, tracing_mode="fake")(*shared())
+    assert observed(optimize(traced), shared()) == observed(program, shared())
+
+
+def test_the_result_holds_for_other_symbolic_sizes():
+    text = "t = (x @ y).clone(); x.copy_(x + t); return t[1:] * x.shape[0]"
+    after = optimize(as_written(text, "symbolic"))
+    assert "clone" not in ops(after)
+    assert "copy_" not in ops(after)
+
+    def larger():
+        return [torch.arange(36.0).reshape(6, 6), torch.eye(6) * 2, torch.tensor([0, 1])]
+
+    assert observed(after, larger()) == observed(function(text), larger())
+
+
+class Cache(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.eye(4) / 50)
+        self.register_buffer("rows", torch.zeros(4, 4))
+
+    def forward(self, x, y, i):
+        self.rows.copy_(self.rows.index_copy(0, i, y[:2]))
+        return (x @ self.weight).tanh().mul(2).clone() @ self.rows
+
+
+@pytest.mark.parametrize("decomposed", [False, True])
+def test_an_exported_program_stays_one(decomposed):
+    program = torch.export.export(Cache(), tuple(inputs()))
+    program = program.run_decompositions({}) if decomposed else program
+    with torch.no_grad():
+        after = optimize(program)
+        assert isinstance(after, torch.export.ExportedProgram)
+        assert "clone" not in ops(after.graph_module)
+        assert ("index_copy_" in ops(after.graph_module)) is not decomposed
+        assert observed(after.module()) == observed(Cache())
+    assert verify(program, after) == []
+
+
+def test_what_autograd_keeps_is_not_overwritten():
+    program = torch.export.export(Cache(), tuple(inputs()))
+    modules = [Cache(), optimize(program).module()]
+    for module in modules:
+        module(*inputs()).sum().backward()
+    assert torch.equal(modules[0].weight.grad, modules[1].weight.grad)
+
+
+def test_a_graph_without_examples_is_left_with_a_warning():
+    traced = torch.fx.symbolic_trace(function("return x.clone() + y"))
+    with pytest.warns(UserWarning, match="x has no example value"):
+        assert optimize(traced).code == traced.code
+
+
+def test_a_plain_module_is_refused():
+    with pytest.raises(graphlaw.GraphlawError, match="not Cache"):
+        optimize(Cache())
+
+
+def test_the_backend_trains_as_eager_does():
+    def trained(compile):
+        torch.manual_seed(0)
+        layers = torch.nn.Conv2d(2, 3, 1), torch.nn.BatchNorm2d(3), torch.nn.ReLU(inplace=True)
+        net = torch.nn.Sequential(*layers)
+        compile(net)(torch.randn(2, 2, 3, 3)).square().sum().backward()
+        return [each.tolist() for each in (*net.buffers(), *(weight.grad for weight in net.parameters()))]
+
+    assert trained(lambda net: torch.compile(net, backend=backend, fullgraph=True)) == trained(lambda net: net)
+
+
+def test_the_backend_has_an_entry_point():
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text("utf-8"))["project"]
+    assert resolve_name(project["entry-points"]["torch_dynamo_backends"]["graphlaw"]) is backend

@@ -1,0 +1,95 @@
+import warnings
+
+import pytest
+import torch
+
+from graphlaw.torch import guard, verify
+from support.torch_runs import as_written, by_inductor, function, functional, inputs, observed, random_program
+
+SWAP = "o = x.clone(); x.copy_(y); y.copy_(o); return x.sum()"
+
+
+def rules(before, after):
+    return sorted({finding.rule for finding in verify(as_written(before), as_written(after))})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x[1:][:, 2].add_(1); return x.sum()",
+        "x.view(2, 4, 2)[1][i] = y[:2, :2]; return y @ x",
+        "t = x @ y; step_(t[:2]); blend_(t[2:], y[2:]); return t @ y",
+        SWAP,
+    ],
+)
+def test_a_program_is_its_functional_form(text):
+    assert verify(functional(text), as_written(text)) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("o = x.clone(); x.add_(1); return o * 2", "x.add_(1); return x * 2", "wrong_read"),
+        ("x.add_(1); return x * 2", "o = x.clone(); x.add_(1); return o * 2", "wrong_read"),
+        ("t = x.clone(); t[0].add_(1); return t * 2", "x[0].add_(1); return x * 2", "wrong_read"),
+        ("blend_(x, x.clone())", "blend_(x, x)", "reads_while_writing"),
+        ("t = x + y; return t - t[:1]", "t = x + y; return t.sub_(t[:1])", "reads_while_writing"),
+        ("return x.clone()", "return x", "changed_sharing"),
+        ("return (x + y).t().contiguous()", "return (x + y).t()", "changed_strides"),
+        ("return x + x", "return x * 2", "undecided"),
+        ("return x + 1", "return x + 2", "undecided"),
+        ("return x + 1, 1", "return x + 1, 2", "undecided"),
+        ("return torch.rand(4) - torch.rand(4)", "r = torch.rand(4); return r - r", "undecided"),
+        ("x[0].add_(1)", "x[1].add_(1)", "undecided"),
+        ("x.clone().t_(); return y + 1", "x.t_(); return y + 1", "undecided"),
+    ],
+)
+def test_a_rewrite_that_is_not_proved(before, after, expected):
+    assert rules(before, after) == [expected]
+
+
+def test_a_wrong_read_names_the_write():
+    before = functional(SWAP)
+    (finding,) = verify(before, by_inductor(before))
+    assert finding.message == "input 1 of copy__1 now sees what copy_ writes, and so gets another value"
+
+
+def test_inductor_is_accepted_only_where_it_is_right():
+    verdicts = []
+    for text in (SWAP, "x[i] = 5; o = x.clone(); x.add_(1); return o", *map(random_program, range(100, 130))):
+        before = functional(text)
+        after = by_inductor(before)
+        verdicts.append((observed(before) == observed(after), not verify(before, after)))
+    assert (False, True) not in verdicts
+    assert (False, False) in verdicts
+
+
+class Lowering(Exception):
+    pass
+
+
+def compile_up_to_lowering(text, monkeypatch):
+    """No C++ compiler is needed for the passes before it."""
+
+    def stop(*_, **__):
+        raise Lowering("reached")
+
+    monkeypatch.setattr("torch._inductor.graph.GraphLowering.run", stop)
+    torch._dynamo.reset()
+    with guard(), torch.no_grad():
+        torch.compile(function(text), fullgraph=True)(*inputs())
+
+
+def test_the_guard_explains_the_swap(monkeypatch):
+    with pytest.raises(Exception, match=r"(?s)remove_noop_ops changes what.*now sees what copy_ writes.*program\.py:2"):
+        compile_up_to_lowering(SWAP, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    "text", ["step_(x); x[i] = y[:2]; return x.clone() @ y", "x[i] = 5.0; return x[1], y.clone() + 1"]
+)
+def test_the_guard_lets_a_sound_rewrite_pass(text, monkeypatch):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "graphlaw")
+        with pytest.raises(Exception, match="Lowering: reached"):
+            compile_up_to_lowering(text, monkeypatch)
