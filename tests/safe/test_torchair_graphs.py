@@ -22,9 +22,6 @@ FAULTS = {"export_buffer": {"frozen_state"}, "views_inplace": {"race"}}
 # TorchAir's passes drop the copies before an allreduce, and leave it to GE to make new ones.
 UNPROTECTED = {"allreduce_clone", "allreduce_shared"}
 
-# They also drop inputs and number the others anew, so these graphs are called in another way than their originals.
-RENUMBERED = {"batchnorm_train_backward", "kv_dynamic"}
-
 
 @cache
 def loaded(name, suffix=".air"):
@@ -46,10 +43,7 @@ def test_a_policy_leaves_only_the_needed_moves_and_is_sound(name, column, policy
 @pytest.mark.parametrize("name", COMPILED)
 def test_verify_accepts_torchairs_passes_where_they_were_right(name):
     found = {each.rule for each in graphlaw.verify(loaded(name, ".original.txt.gz"), loaded(name, ".txt.gz"))}
-    if name in RENUMBERED:
-        assert "changed_input_index" in found
-    else:
-        assert found == ({"garbage_value"} if name in UNPROTECTED else set())
+    assert found == ({"garbage_value"} if name in UNPROTECTED else set())
 
 
 def test_the_table_counts_copies_under_the_options_beside_a_graph(tmp_path):
