@@ -40,6 +40,25 @@ def test_no_worker_outlives_the_command(tmp_path, send, number, status):
     assert b"Traceback" not in errors
 
 
+def test_a_signal_ends_it_while_the_workers_are_still_starting(tmp_path):
+    stopped_once_all_is_queued = """if True:
+        import concurrent.futures, signal, time
+        from graphlaw.cli import main
+        def stop(futures):
+            while sum(future.running() for future in futures) < 3:
+                time.sleep(0.001)
+            signal.raise_signal(signal.SIGTERM)
+        concurrent.futures.as_completed = stop
+        main()"""
+    process = start(
+        "check", *(tmp_path / name for name in "abcdefgh"), "-j2", program=("-c", stopped_once_all_is_queued)
+    )
+    try:
+        assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 143)
+    finally:
+        process.kill()
+
+
 def test_sigterm_leaves_nothing_beside_the_output(tmp_path):
     dies_while_saving = """if True:
         import pathlib, signal

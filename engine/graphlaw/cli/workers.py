@@ -6,16 +6,29 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from typing import Any
+
+
+class _Pool(ProcessPoolExecutor):
+    """Its work cannot be cancelled, and ends with the workers.
+
+    Python 3.11 trips over a cancelled future when a worker dies, and then waits for ever to send the next file.
+    """
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future = super().submit(fn, *args, **kwargs)
+        future.cancel = lambda: False  # type: ignore[method-assign]
+        return future
 
 
 @contextmanager
 def workers(count: int) -> Iterator[Executor]:
     others = set(multiprocessing.active_children())
     # Not forked, since the spinner is a thread.
-    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start) as executor:
+    with _Pool(count, multiprocessing.get_context("spawn"), _start) as executor:
         try:
             yield executor
         except BaseException:
