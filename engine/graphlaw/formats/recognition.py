@@ -26,6 +26,7 @@ FORMATS = (
     notation.SIGNS,
 )
 
+_STRAY = re.compile(rb"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f]")
 _FIRST_MESSAGE = re.compile(rb"""(?:\s|#.*|\w+\s*:\s*(?:"[^"\n]*"|\d+))*+(\w+)\s*:?\s*[{<]""")
 
 
@@ -39,6 +40,7 @@ def read(data: bytes, path: str) -> Reading:
         raise GraphlawError(f"{path}: this is a Git LFS pointer; fetch the file with `git lfs pull`")
     name = next(_readers(data, path), None)
     if name is None:
+        _refuse_stray_characters(data[:HEAD_BYTES], path)
         titles = ", ".join(signs.title for signs in reversed(FORMATS))
         raise GraphlawError(f"{path}: not a graph, or truncated before its first node; graphlaw reads {titles}")
     reader: Callable[[bytes, str], Reading] = resolve_name(name)
@@ -55,8 +57,23 @@ def starts_like_a_graph(path: str) -> bool:
         return False
     if is_binary(head):
         return any(_readers(head, path))
+    return _starts_with_known_field(head)
+
+
+def _starts_with_known_field(head: bytes) -> bool:
     first = _FIRST_MESSAGE.match(head)
     return first is not None and any(_by_fields([first[1]], head))
+
+
+def _refuse_stray_characters(head: bytes, path: str) -> None:
+    """They make a graph's text look binary."""
+    if not (stray := _STRAY.search(head)):
+        return
+    text = _STRAY.sub(b"", head)
+    if _starts_with_known_field(text) or notation.SIGNS.by_start(text):
+        line = head.count(b"\n", 0, stray.start()) + 1
+        what = "a terminal's colour code" if len(stray[0]) > 1 else f"the control character {stray[0][0]:#04x}"
+        raise GraphlawError(f"{path}:{line}: the text holds {what}; remove it, or write the file again")
 
 
 def _readers(data: bytes, path: str) -> Iterator[str]:
