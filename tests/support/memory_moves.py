@@ -179,7 +179,9 @@ class MemoryMoves(Writer):
             self.offer(self.written(name, target))
 
     def select(self):
+        """Never of a constant, which is no reference. No copy can mend every write through such a select."""
         index, *options = self.pick(), self.pick(ROWS), self.pick(ROWS)
+        options = [self.computed("Neg", [each]) if each.places[0][0].startswith("const") else each for each in options]
         name = self.add("RefSelect", [index, *options], reads=index.places)
         self.offer(Value((name, 0), options[0].places + options[1].places))
 
