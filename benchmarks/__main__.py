@@ -17,6 +17,7 @@ SECTIONS = {
     "evaluator": lambda _, scale: evaluator.run(scale),
     "facts": files.facts,
     "notation": files.notation,
+    "text": files.text_dump,
     "compiling": files.compiling,
     "constructs": constructs.run,
     "built": built.run,

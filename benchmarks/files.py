@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.commands import EXAMPLE, graph_file
-from benchmarks.measure import Measured, agree, graphlaw, heading, isolated, row, stopwatch
+from benchmarks.measure import Measured, agree, graphlaw, heading, isolated, peak_of_children, row, stopwatch
 from benchmarks.workloads import WORKLOADS
 
 
@@ -88,6 +88,24 @@ def _load(path: Path) -> Measured:
     return measured
 
 
+def text_dump(folder: Path, scale: float) -> None:
+    """The parser runs in a child process, so the memory is the sum of the two peaks."""
+    binary = graph_file(folder, "training", int(10**6 * scale))
+    graphlaw("convert", binary, "-o", text := binary.with_suffix(".txt"))
+    measured = isolated(_convert, text)
+    heading("A text dump, in and out", "graph", "text", "graphlaw", "memory / text")
+    row(binary.stem, f"{text.stat().st_size / 1e6:,.0f} MB", measured, f"{measured.peak / text.stat().st_size:.1f}")
+
+
+def _convert(path: Path) -> Measured:
+    from graphlaw import load, save
+
+    with stopwatch() as measured:
+        save(load(path), path.with_suffix(".out.txt"))
+    measured.peak += peak_of_children()
+    return measured
+
+
 def compiling(folder: Path, _scale: float) -> None:
     """With a cache folder of its own, on systems that honour the variable."""
     environment, policy = dict(os.environ), folder / "mine.dl"
@@ -102,5 +120,16 @@ def compiling(folder: Path, _scale: float) -> None:
     os.environ.clear()
     os.environ.update(environment)
     heading("Compiling", "work", "graphlaw", "/ unchanged")
-    for work, measured in runs.items():
-        row(work, measured, f"{measured.seconds / unchanged.seconds:.1f}")
+    for work, measured in [*runs.items(), *isolated(_again).answer.items()]:
+        row(work, measured, f"{measured.seconds / unchanged.seconds:.2g}")
+
+
+def _again() -> Measured:
+    from graphlaw import check, load, optimize, verify
+
+    graph, runs = load(EXAMPLE), {}
+    for work, arguments in ((check, [graph]), (optimize, [graph]), (verify, [graph, optimize(graph).graph])):
+        for _ in range(3):
+            with stopwatch() as runs[f"{work.__name__} on the example, again in one process"]:
+                work(*arguments)
+    return Measured(answer=runs)

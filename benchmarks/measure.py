@@ -40,6 +40,10 @@ def stopwatch() -> Iterator[Measured]:
     measured.peak = _bytes(resource.getrusage(resource.RUSAGE_SELF))
 
 
+def peak_of_children() -> int:
+    return _bytes(resource.getrusage(resource.RUSAGE_CHILDREN))
+
+
 def isolated(work: Callable[..., Measured], *arguments: object) -> Measured:
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         return pool.apply(work, arguments)

@@ -51,6 +51,8 @@ def _closest_order(call: Call, wish: Rows) -> Rows:
 
 
 def _among_members(function: Function, call: Call, members: Rows, queries: Rows, *rest: object) -> Rows:
+    if not len(queries[0]):
+        return [*queries, queries[1]]
     order = call.order()
     keys, nodes, found = function(order.dense, order.numbered(members, 1), order.numbered(queries, 1), *rest)
     return [keys, order.codes(nodes), order.codes(found)]

@@ -55,10 +55,24 @@ def _slot(*_key: object) -> list[Policy]:
 def _is_current(policy: Policy) -> bool:
     try:
         files = (source for source in policy.sources if not re.fullmatch("<.*>", source.path))
-        unchanged = all(Source.read(Path(source.path)).text == source.text for source in files)
-    except GraphlawError:
+        unchanged = all(_text_now(source) == source.text for source in files)
+    except (GraphlawError, OSError):
         return False
     return unchanged and not any(Path(path).is_file() for path in policy.absent)
+
+
+def _text_now(source: Source) -> str:
+    """A user's file may be written twice within one tick of the clock, so it is always read."""
+    path = Path(source.path)
+    if not source.is_shipped:
+        return Source.read(path).text
+    status = path.stat()
+    return _shipped_text(source.path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=1024)
+def _shipped_text(path: str, *_status: int) -> str:
+    return Source.read(Path(path)).text
 
 
 @cache

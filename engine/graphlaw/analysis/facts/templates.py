@@ -93,9 +93,11 @@ class Templates:
 
     def facts(self, relation: OpRelation, keys: Keys, nodes: Column, templates: Column) -> list[Column]:
         """The rows of these nodes, which have these templates."""
-        owners, *columns = np.array(self._table(relation, keys).cells).reshape(-1, 1 + relation.width).T
+        if not (cells := self._table(relation, keys).cells):
+            return [nodes[:0]] * (1 + relation.width)
+        owners, *columns = np.array(cells).reshape(-1, 1 + relation.width).T
         counts = np.bincount(owners, minlength=len(self._examples))
-        holders = np.flatnonzero(counts[templates]) if len(owners) else owners
+        holders = np.flatnonzero(counts[templates])
         holder, row = spans((np.cumsum(counts) - counts)[templates[holders]], counts[templates[holders]])
         return [nodes[holders][holder], *(narrow(column)[row] for column in columns)]
 
