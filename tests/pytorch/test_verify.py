@@ -19,6 +19,7 @@ def rules(before, after):
         "x[1:][:, 2].add_(1); return x.sum()",
         "x.view(2, 4, 2)[1][i] = y[:2, :2]; return y @ x",
         "t = x @ y; step_(t[:2]); blend_(t[2:], y[2:]); return t @ y",
+        "x.diagonal().copy_(y[0]); x[::2, 1:] = y[:2, :3]; return x.sum()",
         SWAP,
     ],
 )
@@ -40,6 +41,12 @@ def test_a_program_is_its_functional_form(text):
         ("return x + 1", "return x + 2", "undecided"),
         ("return x + 1, 1", "return x + 1, 2", "undecided"),
         ("return torch.rand(4) - torch.rand(4)", "r = torch.rand(4); return r - r", "undecided"),
+        ("x[i] = 5.0", "x[i] = 6.0", "undecided"),
+        (
+            "return torch.as_strided_copy(x[1].clone(), (2,), (1,), 0)",
+            "return torch.as_strided_copy(x[1], (2,), (1,), 0)",
+            "undecided",
+        ),
         ("x[0].add_(1)", "x[1].add_(1)", "undecided"),
         ("x.clone().t_(); return y + 1", "x.t_(); return y + 1", "undecided"),
     ],
@@ -62,6 +69,7 @@ def test_inductor_is_accepted_only_where_it_is_right():
         verdicts.append((observed(before) == observed(after), not verify(before, after)))
     assert (False, True) not in verdicts
     assert (False, False) in verdicts
+    assert verdicts.count((True, True)) >= 9 * verdicts.count((True, False))
 
 
 class Lowering(Exception):

@@ -3,13 +3,16 @@
 from collections.abc import Collection
 from typing import Any
 
+import torch
+from torch._subclasses.fake_tensor import FakeTensor, unset_fake_temporarily
+
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.verify import verify as compare
 from graphlaw.formats.pytorch import fx
 from graphlaw.formats.pytorch.updates import Mode
 from graphlaw.language.shipped import RULES
 from graphlaw.session import Session
-from graphlaw.torch.modules import graph_module
+from graphlaw.torch.modules import graph_module, held_values, roles
 
 _RULES = RULES / "verify" / "torch.dl"
 
@@ -20,6 +23,8 @@ def verify(before: Any, after: Any) -> list[Finding]:
     An error shows that the rewrite is wrong. A warning of the rule `undecided` says why there is no proof.
     """
     old, new = graph_module(before), graph_module(after)
+    if reason := _other_setting(before, after):
+        return [_undecided(reason)]
     return verify_graphs((old, old.graph), (new, new.graph), Mode.PARTIAL)
 
 
@@ -30,7 +35,28 @@ def verify_graphs(
     try:
         old, new = (fx.read(*side, mode) for side in (before, after))
     except fx.UntracedError as error:
-        return [Finding("undecided", "warning", f"undecided: {error}", (), "", "", {"reason": str(error)})]
+        return [_undecided(str(error))]
     old.forget_results(unused)
     new.forget_results(unused)
     return list(compare(old.graph(), new.graph(), Session(_RULES).setup))
+
+
+def _other_setting(before: Any, after: Any) -> str:
+    """The rules see only graphs, and take what has one name or place in both to be the same."""
+    if roles(before) != roles(after):
+        return "the programs have different signatures"
+    old, new = held_values(before), held_values(after)
+    with unset_fake_temporarily():
+        changed = (name for name in old if name in new and not _same(old[name], new[name]))
+        return next((f"{name} may hold other values than it did" for name in changed), "")
+
+
+def _same(old: Any, new: Any) -> bool:
+    real = all(
+        isinstance(each, torch.Tensor) and not isinstance(each, FakeTensor) and not each.is_meta for each in (old, new)
+    )
+    return old is new or (real and old.device == new.device and bool(torch.equal(old, new)))
+
+
+def _undecided(reason: str) -> Finding:
+    return Finding("undecided", "warning", f"undecided: {reason}", (), "", "", {"reason": reason})

@@ -262,7 +262,7 @@ def leaves(nest: Any) -> list[Any]:
 
 def layout_of(fake: Any) -> Layout:
     if not isinstance(fake, torch.Tensor):
-        return Layout(f"scalar {fake}" if isinstance(fake, _SYMBOLIC) else "scalar")
+        return Layout(f"scalar {fake}" if isinstance(fake, (int, float, *_SYMBOLIC)) else "scalar")
     sizes, strides = tuple(map(_size, fake.shape)), tuple(map(_size, fake.stride()))
     offset, places = _size(fake.storage_offset()), _size(fake.untyped_storage().nbytes() // fake.element_size())
     example = (size if isinstance(size, int) else size.node.hint for size in fake.shape)

@@ -27,7 +27,7 @@ _SCATTERED_VIEWS = {
 # Beside the pointwise ops, these give in place what they give as a new tensor.
 _UPDATES = {
     *("index_put", "index_copy", "index_add", "index_fill", "index_reduce", "masked_fill", "masked_scatter"),
-    *("scatter", "scatter_add", "scatter_reduce", "put", "fill", "zero", "copy"),
+    *("scatter", "scatter_add", "scatter_reduce", "put", "fill", "zero"),
 }
 _OTHER_NAMES = {"prims._unsafe_index_put_": "aten._unsafe_index_put"}
 
@@ -61,9 +61,11 @@ def read(program: Program, node: Any, args: Sequence[Any], kwargs: Mapping[str, 
         statistics = [program.call(aten.clone.default, [each], {}, "copy") for each in args[3:5]]
         results = program.call(aten._native_batch_norm_legit.default, [*args[:3], *statistics, *args[5:]], {})
         return (*results, *statistics)
-    wanted = mode is Mode.ALL or target is aten.copy.default
-    if wanted and (twin := _in_place(target)) and args and _keeps_form(program, target, args, kwargs):
-        own = program.call(aten.clone.default, args[:1], {}, "copy", ["stands_in"])
+    if target is aten.copy.default and args:
+        own = _copy_with_storage(program, args[0])
+        return program.call(aten.copy_.default, [own, *args[1:]], kwargs, tags=["spelt_out"])
+    if mode is Mode.ALL and (twin := _in_place(target)) and args and _keeps_form(program, target, args, kwargs):
+        own = program.call(aten.clone.default, args[:1], {}, "copy")
         return program.call(twin, [own, *args[1:]], kwargs, tags=["spelt_out"])
     return program.call(target, args, kwargs)
 
