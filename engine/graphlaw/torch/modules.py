@@ -29,7 +29,7 @@ def held_values(program: Any) -> dict[str, Any]:
 
 
 def roles(program: Any) -> list[tuple[object, object]]:
-    """The inputs and results of an exported program that are not the caller's own, such as buffers and their updates."""
+    """The inputs and results of an exported program that are not the caller's own, such as buffers."""
     if graph_module(program) is program:
         return []
     specs = [*program.graph_signature.input_specs, *program.graph_signature.output_specs]
