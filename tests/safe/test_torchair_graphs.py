@@ -15,6 +15,7 @@ COMPILED = [name for name in NAMES if (FOLDER / f"{name}.original.txt.gz").exist
 
 # Under `safe` and `lean`. The other graphs are left with none.
 MOVES_LEFT = {"kv_scatter_hard": (1, 0), "multi_stream": (1, 0), "index_add_moe": (1, 1), "batchnorm_train": (2, 2)}
+MOVES_LEFT["batchnorm_stats"] = (2, 2)  # without them, two outputs of one node would lie in one input
 
 # What no copy mends. `result_overwrites_input` is left aside, since it is inferred.
 FAULTS = {"export_buffer": {"frozen_state"}, "views_inplace": {"race"}}
