@@ -153,3 +153,23 @@ def test_names_stay_text(open_report):
     assert all(name in shown for name in ("tab\\there", "two\\nlines", "\\u001b[31mred", "right\\u202eleft"))
     assert page.evaluate("[window.broken, document.scripts.length, document.images.length]") == [None, 2, 0]
     assert texts(page, "h1") == ["<i>&.txt"]
+
+
+def test_an_overlap_marks_both_tensors_and_no_other(open_report):
+    page = open_report("""
+        x = Data<output_i=8192>(); a = Relu<output_i=0>(x); b = Neg<output_i=512>(x); sum = Add<output_i=2048>(a, b)
+        c = Abs<stream_id=1, output_i=4096, workspace=6144, workspace_bytes=64>(x)
+        d = Abs<stream_id=2, output_i=5120, workspace=6144, workspace_bytes=64>(x)
+    """)
+    page.locator("nav a.row", has_text="output 0 of b").click()
+    assert set(names(page, "figure .box.shared")) == {"a", "b"}
+    page.locator("nav a.row", has_text="workspace 0").click()
+    assert {"c", "d"} <= set(names(page, "figure .box.focus"))
+    assert names(page, "figure .box.shared") == []
+    assert not page.locator("#notes").is_visible()
+
+
+def test_the_repairs_of_a_built_graph_are_said_to_be_advice(open_report):
+    page = open_report("w = Variable<output_i=8192>(); sum = HcomAllReduce<output_i=0>(w)")
+    assert "repairs are advice" in texts(page, "#notes")[0]
+    assert "added edge" in texts(page, ".legend li")

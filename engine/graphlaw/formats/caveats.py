@@ -21,10 +21,14 @@ _SAMPLE = 1000
 """Building gives offsets to the whole graph, and a dump drops the values of all constants, so a sample tells."""
 
 
+def is_built(graph: Graph) -> bool:
+    return graph.origin.format == "om" or any(any(op.output_i) for op in _sample(graph, graph.nodes.data))
+
+
 def caveats(graph: Graph) -> Iterator[str]:
     """Sentences to show to whoever saves the graph, or a rewrite of it."""
     origin = graph.origin
-    if origin.format == "om" or any(any(op.output_i) for op in _sample(graph, graph.nodes.data)):
+    if is_built(graph):
         yield "this graph is already built: a rewrite leaves its memory offsets and streams stale (advisory only)"
     constants = (node for node in graph.nodes.data if graph.types[node] in _CONSTANT_TYPES)
     if origin.format not in MODEL_FORMATS:

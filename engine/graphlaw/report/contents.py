@@ -18,6 +18,7 @@ from graphlaw.datalog.proofs.search import Fact
 from graphlaw.explain.proofs import Proofs
 from graphlaw.explain.reasons import Reason
 from graphlaw.explain.timeline import Timeline
+from graphlaw.formats.caveats import is_built
 from graphlaw.graph import Graph
 from graphlaw.language.program import Column
 from graphlaw.report.drawing import draw
@@ -79,6 +80,10 @@ def make_report(analysis: Analysis, passes: Iterable[str] | None, progress: Prog
     except Refusal as refusal:
         refused = refusal.findings
         notes.append(f"The graph was not rewritten: the pass {result.passes[-1]} refused it.")
+    if not refused and result.graph is not graph and is_built(graph):
+        notes.append(
+            "The graph is already built, and a rewrite leaves its offsets and streams stale: repairs are advice."
+        )
     progress("checking")
     versions = _versions(analysis)
     found = checked(analysis)
@@ -162,7 +167,7 @@ def _drawn(item: Item, entry: Entry, scene: Callable[[Graph], Scene]) -> Item:
 
 def _topic(entry: Entry) -> Topic:
     slots = (code for column, code in _columns(entry) if column.name == "slot" and column.type.base == "number")
-    return Topic(entry.source.numbers, next(slots, None), next(_buffers(entry), None))
+    return Topic(entry.source.numbers, next(slots, None), list(_buffers(entry)))
 
 
 def _buffers(entry: Entry) -> Iterator[int]:

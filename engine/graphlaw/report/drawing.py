@@ -83,7 +83,7 @@ def draw(area: Neighbourhood, scene: Scene, other: Scene) -> Drawing:
         for owner in [scene.owner[graph]]
     ]
     boxes = [_box(node, frame_of(node), nodes, area, scene, other) for node in nodes]
-    arrows = [*_arrows(nodes, area.memory, scene, other), *_gaps(nodes, area.memory, scene)]
+    arrows = [*_arrows(nodes, area.marked, scene, other), *_gaps(nodes, area.memory, scene)]
     return Drawing(boxes, [*arrows, *_orders(nodes, area.memory, scene, arrows)], frames)
 
 
@@ -92,7 +92,7 @@ def _box(node: int, frame: int | None, shown: Sequence[int], area: Neighbourhood
     return Box(
         Node(label, scene.graph.types[node], scene.framework.of([node]).get(label, ())),
         focus=node in area.focus,
-        shared=area.memory in scene.holds[node],
+        shared=not area.marked.isdisjoint(scene.holds[node]),
         changed=node not in other.nodes,
         hidden_sources=len(sources) - sum(each in sources for each in shown),
         hidden_targets=len(targets) - sum(each in targets for each in shown),
@@ -100,14 +100,14 @@ def _box(node: int, frame: int | None, shown: Sequence[int], area: Neighbourhood
     )
 
 
-def _arrows(nodes: Sequence[int], memory: int | None, scene: Scene, other: Scene) -> Iterator[Arrow]:
+def _arrows(nodes: Sequence[int], marked: frozenset[int], scene: Scene, other: Scene) -> Iterator[Arrow]:
     for i, src in enumerate(nodes):
         for j, dst in enumerate(nodes):
             if not (links := scene.between(src, dst)[:MAX_PARALLEL]):
                 continue
             other_kinds = {link.kind for link in other.between(src, dst)[:MAX_PARALLEL]}
             for kind in dict.fromkeys(link.kind for link in links):
-                sharing = [link for link in links if link.kind == kind and memory in link.memories]
+                sharing = [link for link in links if link.kind == kind and not marked.isdisjoint(link.memories)]
                 yield Arrow(i, j, kind, bool(sharing), any(link.writes for link in sharing), kind not in other_kinds)
 
 

@@ -23,7 +23,7 @@ class Topic(NamedTuple):
     """The subject first."""
     slot: int | None
     """An input of the subject."""
-    memory: int | None
+    memories: Sequence[int]
 
 
 class Neighbourhood(NamedTuple):
@@ -31,24 +31,31 @@ class Neighbourhood(NamedTuple):
     """Those that either version lacks included."""
     focus: Sequence[int]
     memory: int | None
+    """The one that the drawing follows."""
+    marked: frozenset[int]
+    """That one, and any other that the item names, as an overlap does."""
 
 
 def neighbourhood(topic: Topic, before: Scene, after: Scene) -> Neighbourhood:
     slot = topic.slot
     focus = [node for node in topic.nodes if node in before.nodes or node in after.nodes][:MAX_FOCUS]
     if not focus:
-        return Neighbourhood((), (), None)
-    memory = topic.memory if topic.memory in before.origin else _shared_memory(focus, slot, before)
+        return Neighbourhood((), (), None, frozenset())
+    named = [each for each in topic.memories if each in before.origin]
+    # What no output holds, such as a workspace, cannot be drawn, and no other memory may stand in for it.
+    if not named and all(each in after.origin for each in topic.memories):
+        named = _shared_memory(focus, slot, before)
+    memory = next(iter(named), None)
     chosen = dict.fromkeys(chain(focus, _essential(focus, slot, memory, before, after)))
     for node in _context(focus[0], memory, before, after):
         if len(chosen) < ENOUGH:
             chosen[node] = None
     chosen.update(dict.fromkeys(_first(MAX_NEW, _put_between(list(chosen), before, after))))
     # A layout goes from left to right in this order, so a new node takes the side that the subject had.
-    return Neighbourhood(sorted(chosen, key=before.nodes.__contains__), focus, memory)
+    return Neighbourhood(sorted(chosen, key=before.nodes.__contains__), focus, memory, frozenset(named))
 
 
-def _shared_memory(focus: Sequence[int], slot: int | None, scene: Scene) -> int | None:
+def _shared_memory(focus: Sequence[int], slot: int | None, scene: Scene) -> list[int]:
     """Of the subject's memories, the one that most of the other nodes touch too. One that it writes wins a tie."""
     subject, *others = focus
     fed = scene.feeding.get((subject, slot))
@@ -59,7 +66,7 @@ def _shared_memory(focus: Sequence[int], slot: int | None, scene: Scene) -> int 
         arrival = scene.arrival.get((subject, memory))
         return sharers[memory], bool(arrival and arrival.writes), memory
 
-    return max(sharers, key=claim, default=None)
+    return [max(sharers, key=claim)] if sharers else []
 
 
 def _essential(
