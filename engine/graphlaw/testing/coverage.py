@@ -18,7 +18,7 @@ from graphlaw.language.policy import Policy
 from graphlaw.language.program import Role
 from graphlaw.language.shipped import is_shipped
 from graphlaw.language.source import RuleError, Source, Span
-from graphlaw.testing.targets import Target, inside, is_veto, table_reads, targets_in
+from graphlaw.testing.targets import Target, table_reads, targets_in, vetoes_in
 
 Place = tuple[Path, int]
 
@@ -95,8 +95,8 @@ class Coverage:
     def _try(self, database: Database, rule: p.Rule) -> None:
         """Solves only for what has yet to fire, so the cost falls as the tests go on."""
         self._try_cells(database, rule.body)
-        for veto in (each for each in rule.body if isinstance(each, p.Negation) and self._is_unfired(each.span)):
-            if is_veto(veto) and _holds(database, inside(rule.body, veto), veto.span):
+        for veto, stopping in vetoes_in(rule.body):
+            if self._is_unfired(veto.span) and _holds(database, stopping, veto.span):
                 self._fire(veto.span)
         # The helper of a decision row has the row's span, and holds even where an earlier row wins.
         is_helper = database.program.relations[rule.head.relation].role is Role.INTERNAL

@@ -57,6 +57,15 @@ def is_veto(literal: p.Literal) -> bool:
     return veto_conditions(literal) is not None
 
 
+def vetoes_in(body: p.Body) -> Iterator[tuple[p.Literal, p.Body]]:
+    """Each veto, at any level of nesting, with a body that has a solution if it stops something."""
+    for literal in body:
+        if isinstance(literal, p.Negation) and is_veto(literal):
+            yield literal, inside(body, literal)
+        elif isinstance(literal, p.Negation | p.Aggregation):
+            yield from ((veto, inside(body, literal, context)) for veto, context in vetoes_in(literal.body))
+
+
 def table_reads(body: p.Body, program: p.Program) -> Iterator[tuple[p.Atom, p.Body]]:
     """Each atom of a table, with a body whose solutions give the keys that it looks up."""
     return ((atom, _whatever_the_value(atom, context)) for atom, context in _table_atoms(body, program))
