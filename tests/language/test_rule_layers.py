@@ -12,6 +12,7 @@ MAY_IMPORT = {
     "ge2020": {"model", "ge2020"},
     "ge2026": {"model", "ge2020", "ge2026"},
     "safe": {"model", "ge2020", "safe"},
+    "lean": {"model", "ge2020", "safe", "lean"},
     "audits": {"model", *POLICIES, "audits"},
 }
 FILES = sorted(path.relative_to(RULES).as_posix() for path in RULES.rglob("*.dl"))

@@ -110,7 +110,7 @@ class Scope(MemoryMoves):
             entry, name, [flag.port[0], *(v.port[0] for v, s in zip(given, switched, strict=True) if s)], touched
         )
         self.offer(Value((name, 0), ends[0].places + ends[1].places) if merge == "RefMerge" else own(name))
-        if handles:
+        if len(handles) == 2:
             self.offer(Value((self.place("Merge", handles, [0]), 0), handles[0].places + handles[1].places, 0))
 
     def enter_loop(self):
