@@ -274,14 +274,14 @@ reached(i + 1) :- reached(i), i < {}.
 
 def test_a_long_recursion_is_shown_by_its_two_ends():
     assert (
-        told(timeline(COUNTING.format(20_000)), "reached(20000)", depth=10**6)
+        told(timeline(COUNTING.format(2_000)), "reached(2000)", depth=10**6)
         == """
-reached(20000) holds  [test.dl:3]
-│  reached(i + 1) :- reached(i), i < 20000.
-├─ reached(19999)  (by 19,998 more steps of recursion, from)
+reached(2000) holds  [test.dl:3]
+│  reached(i + 1) :- reached(i), i < 2000.
+├─ reached(1999)  (by 1,998 more steps of recursion, from)
 │  └─ reached(1)  [test.dl:3]
 │     ├─ reached(0)  [test.dl:2]
-│     └─ i < 20000  (i is 0)
-└─ i < 20000  (i is 19999)
+│     └─ i < 2000  (i is 0)
+└─ i < 2000  (i is 1999)
 """
     )

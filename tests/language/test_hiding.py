@@ -40,7 +40,7 @@ def test_a_name_that_verify_needs_too_is_blamed_in_the_users_file(tmp_path):
 
 
 def test_hiding_a_relation_with_the_same_columns_is_warned_of(tmp_path):
-    (warning,) = load_policy(policy(tmp_path, ".decl kept_copy(n: Node)")).warnings
+    (warning,) = load_policy(policy(tmp_path, ".decl plain_copy(n: Node)")).warnings
     assert "to add to that one, leave out the declaration" in warning.message
 
 

@@ -1,6 +1,7 @@
 """Private helpers, hooks, and the names that users' files may take."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -117,7 +118,8 @@ def test_a_user_may_declare_every_name_that_came_after_the_release():
     assert graphlaw.query(graph, "option(x), shipped_option(k, _)", policy) == [{"x": "mine", "k": "key"}]
     assert [each.nodes for each in graphlaw.check(graph, policy)] == [each.nodes for each in graphlaw.check(graph)]
     result = graphlaw.optimize(graph, policy)
-    assert result.actions == graphlaw.optimize(graph).actions
+    unhidden = [replace(each, kind=each.kind.removeprefix("shipped_")) for each in result.actions]
+    assert unhidden == graphlaw.optimize(graph).actions
     assert graphlaw.verify(graph, result.graph, policy) == [] != graphlaw.verify(graph, graph, policy)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -115,7 +116,9 @@ def test_an_editing_session(tmp_path):
             editor.client.exit(None)
             await editor.client.stop()
 
-    asyncio.run(session())
+    # Playwright leaves an event loop running in the main thread, if the report's tests came first.
+    with ThreadPoolExecutor() as pool:
+        pool.submit(asyncio.run, session()).result()
 
 
 def test_without_pygls_the_extra_is_named(graphlaw, monkeypatch):

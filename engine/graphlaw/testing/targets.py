@@ -63,7 +63,10 @@ def vetoes_in(body: p.Body) -> Iterator[tuple[p.Literal, p.Body]]:
         if isinstance(literal, p.Negation) and is_veto(literal):
             yield literal, inside(body, literal)
         elif isinstance(literal, p.Negation | p.Aggregation):
-            yield from ((veto, inside(body, literal, context)) for veto, context in vetoes_in(literal.body))
+            for veto, context in vetoes_in(literal.body):
+                # A waiver stands both in a ranking and around it.
+                around = tuple(each for each in body if not (is_veto(each) and each.span == veto.span))
+                yield veto, inside(around, literal, context)
 
 
 def table_reads(body: p.Body, program: p.Program) -> Iterator[tuple[p.Atom, p.Body]]:
