@@ -12,7 +12,7 @@ test: .venv/dev
 
 # Without PyTorch, `make test` skips these.
 test-torch: .venv/torch
-	GRAPHLAW_NEEDS_TORCH=1 $(BIN)/pytest -q tests/pytorch
+	GRAPHLAW_NEEDS_TORCH=1 $(BIN)/pytest -q -n auto tests/pytorch
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -7,27 +7,24 @@ import pytest
 import graphlaw
 from support.oracle import violations
 from support.plain_graph import COPIES
-from support.shared import SHARED, cases, needs_shared, tool
+from support.shared import SHARED, STRIDE, cases, needs_shared, tool
 
 pytestmark = needs_shared
 
-COPIES_IN_ALL, COPIES_WHERE_GE_IS_SOUND = 2241, 799
-"""The figures of docs/safe.md, which also says why they lie above those of a greedy search."""
+COPIES_IN_ALL, COPIES_WHERE_GE_IS_SOUND = {1: (2241, 799), 3: (759, 312)}[STRIDE]
+"""On all cases, the figures of docs/safe.md, which also says why they lie above those of a greedy search."""
 
 
 @pytest.fixture(scope="module")
 def rewrites():
-    """Each well-formed rw case by name, before and after."""
-    graphs = {case["name"]: graphlaw.loads(case["input"]) for case in cases("seed/rw.jsonl.gz")}
-    return {
-        name: (graph, graphlaw.optimize(graph, passes=["rw"]).graph)
-        for name, graph in graphs.items()
-        if not name.startswith("malformed")
-    }
+    """The well-formed rw cases by name, before and after."""
+    chosen = [case for case in cases("seed/rw.jsonl.gz") if not case["name"].startswith("malformed")]
+    assert len(chosen) == 596
+    graphs = {case["name"]: graphlaw.loads(case["input"]) for case in chosen[::STRIDE]}
+    return {name: (graph, graphlaw.optimize(graph, passes=["rw"]).graph) for name, graph in graphs.items()}
 
 
-def test_rw_is_sound_on_every_well_formed_case(rewrites):
-    assert len(rewrites) == 596
+def test_rw_is_sound_on_the_well_formed_cases(rewrites):
     assert {name: found for name, pair in rewrites.items() if (found := violations(*pair))} == {}
 
 

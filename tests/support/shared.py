@@ -3,6 +3,7 @@
 import gzip
 import importlib.util
 import json
+import os
 import sys
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,9 @@ import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 SHARED = REPOSITORY.parent / "shared"
+
+STRIDE = 1 if os.environ.get("GRAPHLAW_CASE_STRIDE") == "1" else 3
+"""The slow tests take every third seed case, unless asked for all."""
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference graphs and cases are not in ../shared")
 

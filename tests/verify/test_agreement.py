@@ -1,7 +1,6 @@
 """`verify` against the brute-force reference, and both against the recorded results of GE's own pass."""
 
 import json
-import os
 from collections import Counter
 from itertools import combinations
 
@@ -13,10 +12,9 @@ from graphlaw.formats.build import from_model
 from support.mutations import mutated
 from support.oracle import meaning, violations
 from support.random_graphs import random_graph
-from support.shared import SHARED, cases, needs_shared
+from support.shared import SHARED, STRIDE, cases, needs_shared
 
 RACES = (0, 0.3, 1)
-STRIDE = int(os.environ.get("GRAPHLAW_CASE_STRIDE", "3"))
 SOUND_BY_VALUE = {
     *(f"random_{number:04}" for number in (4, 20, 66, 103, 120, 171, 183, 278, 284, 398)),
     "random_0420_shared_names",
