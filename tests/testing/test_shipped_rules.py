@@ -1,8 +1,4 @@
-"""Runs each `.test` under rules/ once, as an item of its own and towards coverage."""
-
-from functools import cache
-
-import pytest
+"""Runs each `.test` under rules/ once. They make one item, since coverage needs them all in one process."""
 
 from graphlaw.language.shipped import RULES
 from graphlaw.testing.cases import collect
@@ -10,25 +6,13 @@ from graphlaw.testing.coverage import Coverage
 from graphlaw.testing.outcome import Status
 from graphlaw.testing.runner import run_case
 
-SUITE = collect([RULES])
-COVERAGE = Coverage(SUITE.files)
 
-
-@cache
-def outcome(number):
-    return run_case(SUITE.cases[number], coverage=COVERAGE)
-
-
-@pytest.mark.parametrize(
-    "number", range(len(SUITE.cases)), ids=[f"{case.path.relative_to(RULES)}: {case.name}" for case in SUITE.cases]
-)
-def test_rule(number):
-    if outcome(number).status is not Status.PASSED:
-        pytest.fail("\n".join(outcome(number).report), pytrace=False)
-
-
-def test_every_shipped_rule_fires():
-    for number in range(len(SUITE.cases)):
-        outcome(number)
-    COVERAGE.include_untested()
-    assert [f"{target.file}:{target.line}: {target.text}" for target in COVERAGE.unfired] == []
+def test_every_rule_test_passes_and_every_shipped_rule_fires():
+    suite = collect([RULES])
+    coverage = Coverage(suite.files)
+    outcomes = [run_case(case, coverage=coverage) for case in suite.cases]
+    failures = ["\n".join(outcome.report) for outcome in outcomes if outcome.status is not Status.PASSED]
+    assert outcomes
+    assert not failures, "\n\n".join(failures)
+    coverage.include_untested()
+    assert [f"{target.file}:{target.line}: {target.text}" for target in coverage.unfired] == []
