@@ -37,7 +37,7 @@ class Node:
         if self.does.type in COPIES:
             return "copy"
         does = self.does
-        return does.type, list(self.inputs), self.subgraphs, does.shared_name, does.slice, does.lies_in
+        return does.type, list(self.inputs), self.subgraphs, self.variable, does.slice, does.lies_in
 
     def writes(self, deleted=()):
         """The Writeable inputs, once the copies with those keys are deleted."""
