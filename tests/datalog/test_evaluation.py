@@ -144,6 +144,13 @@ def test_the_planner_avoids_a_quadratic_order_that_is_written_first():
     assert evaluate(rules, facts=facts, budget=Budget(rows=20_000)) == {(i, i + 1) for i in range(3999)}
 
 
+def test_the_planner_starts_with_the_arguments_of_a_function():
+    """From the smaller table, nothing leads back through `a + b`, so that order needs 12 million rows."""
+    rules = f"{PAIRS}.decl sums(n: number) .input sums .decl out(a: number) out(a) :- sums(a + b), pair(a, b)."
+    facts = {"pair": [(i, i) for i in range(4000)], "sums": [(i,) for i in range(3000)]}
+    assert evaluate(rules, facts=facts, budget=Budget(rows=20_000)) == {(i,) for i in range(1500)}
+
+
 def test_a_database_is_freed_without_the_cycle_collector():
     rules = f"{PAIRS}.decl out(n: number) out(0). out(b) :- out(a), pair(a, b), count : pair(b, _) < 9, !pair(b, b)."
     db = database(compiled(rules), facts={"pair": [(i, i + 1) for i in range(900)]})

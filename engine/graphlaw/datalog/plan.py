@@ -143,10 +143,30 @@ def _choose(
     if first and (urgency < Urgency.COSTLY or not joins):
         return first
     connected = [reading for reading in joins if any(name in bound for name in reading.variables)]
-    if len(connected or joins) == 1 and urgency is Urgency.LAST:
-        return (connected or joins)[0].literal
-    growth, best = min(((estimate(each, bound, joins), each) for each in connected or joins), key=lambda pair: pair[0])
+    choices = connected or _best_starts(joins, waiting, bound)
+    if len(choices) == 1 and urgency is Urgency.LAST:
+        return choices[0].literal
+    growth, best = min(((estimate(each, bound, joins), each) for each in choices), key=lambda pair: pair[0])
     return first if first and urgency is Urgency.COSTLY and growth > 1 else best.literal
+
+
+def _best_starts(joins: list[Reading], waiting: list[p.Literal], bound: tuple[str, ...]) -> list[Reading]:
+    """Those that leave the fewest others to a product. In `a(x), b(f(x))`, `a` leads on to `b`, but `b` not to `a`."""
+    equations = [each for each in waiting if isinstance(each, p.Compare) and each.operator == "="]
+    computed = [each for each in equations if p.Apply in (type(each.left), type(each.right))]
+    if not computed:
+        return joins
+
+    def unreached(start: Reading) -> int:
+        known, size = {*bound, *start.variables}, 0
+        while size < len(known):
+            size = len(known)
+            known.update(*[each.variables for each in joins if not known.isdisjoint(each.variables)])
+            known.update(*[_names(p.binds(each, known) or ()) for each in equations])
+        return sum(known.isdisjoint(each.variables) for each in joins)
+
+    left = list(map(unreached, joins))
+    return [start for start, count in zip(joins, left, strict=True) if count == min(left)]
 
 
 def _urgency(literal: p.Literal, bound: tuple[str, ...]) -> Urgency:
