@@ -4,6 +4,7 @@ The parts share their root's NetOutput, since GE's options number the results of
 """
 
 import re
+from bisect import bisect
 from collections import defaultdict
 from functools import cache
 
@@ -69,11 +70,13 @@ class Batch:
         return number_of
 
     def sort(self, items):
-        """For each part, the findings or actions that name one of its nodes."""
+        """For each part, the findings or actions that name one of its nodes or results."""
         sorted_items = [[] for _ in self.sketches]
         for item in items:
             if found := _PREFIX.search(" ".join((*item.nodes, item.message))):
                 sorted_items[self.numbers[found[0]]].append(item)
+            elif found := re.match(rf"input (\d+) of {RESULTS}", item.message):
+                sorted_items[bisect([slots.stop for slots in self.slots], int(found[1]))].append(item)
             elif len(self.sketches) == 1:
                 sorted_items[0].append(item)
             else:

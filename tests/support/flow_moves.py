@@ -151,11 +151,13 @@ class Scope(MemoryMoves):
         counter.close(own(step, rows=1))
         producers = [start.port[0], *(value.port[0] for value in given if value not in carried)]
         entry = self.rng.choice([counter.entry] * 2 + [value.port[0] for value in invariants])
+        # No Enter may wait for an Exit of its own loop, so all find their conflicts before any is recorded.
+        taken = [[(*place, False) for place in value.places if value.rows] for value in carried]
+        conflicts = list(map(self.conflicts, taken))
         self.enclose(entry, counter.exit, producers, touched + body.touched())
-        for carry, value in zip(carries, carried, strict=True):
-            self.enclose(
-                carry.entry, carry.exit, [value.port[0]], [(*place, False) for place in value.places if value.rows]
-            )
+        for carry, value, reads, waits in zip(carries, carried, taken, conflicts, strict=True):
+            self.ops[carry.entry] = self.ops[carry.entry].waiting(self.order(carry.exit, [value.port[0]], waits))
+            self.record(carry.exit, reads)
             self.offer(carry.inside.at(carry.exit) if not value.rows else own(carry.exit, rows=value.rows))
         if self.pivot:
             for name in [carry.entry for carry in carries] + [value.port[0] for value in invariants]:

@@ -63,6 +63,8 @@ class Node:
             raise Malformed(f"{self.key} waits for nodes of different loops")
         flow = self.does.flow
         self.depth = depths.pop() if depths else 0
+        if flow in ("Exit", "NextIteration") and not self.depth:
+            raise Malformed(f"{self.key} lies in no loop")
         self.inner_depth = self.depth + (flow == "Enter") - (flow == "Exit")
         if flow == "Enter":
             self.only_in = None if self.does.is_invariant else FIRST
