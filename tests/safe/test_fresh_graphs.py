@@ -64,14 +64,17 @@ def test_a_graph_keeps_its_faults_under_another_number():
         assert faults(renumbered(sketch, 77)) == [line.replace(f"g{seed}_", "g77_") for line in faults(sketch)]
 
 
+@pytest.fixture(scope="module")
+def sound_graphs():
+    graphs = (rich_graph(seed, always=["merges", "round_trips"], size=4) for seed in range(150))
+    return [each for each in graphs if not faults(each)]
+
+
 @pytest.mark.parametrize("edit", dict.fromkeys(ALL_EDITS))
-def test_each_edit_makes_unsound_graphs_that_load(edit):
-    sound = [
-        each for seed in range(60) if not faults(each := rich_graph(seed, always=["merges", "round_trips"], size=4))
-    ]
-    mutants = [edited(each, 0, kinds=[edit]) for each in sound]
+def test_each_edit_makes_unsound_graphs_that_load(edit, sound_graphs):
+    mutants = [edited(each, 0, kinds=[edit]) for each in sound_graphs]
     assert Batch(mutants).graph
-    assert any(map(violations, sound, mutants))
+    assert any(map(violations, sound_graphs, mutants))
 
 
 def test_shrinking_leaves_little_but_the_fault():

@@ -98,7 +98,7 @@ class Run(Dataflow):
         does = node.does
         if does.is_variable or does.is_constant or does.is_argument:
             return [self.source(scope, node, does)]
-        if node.key in self.deleted:
+        if node.key in self.deleted and node.is_copy:
             return [inputs[0]]
         if node.is_copy:
             return [[Cell(cell.data, cell) for cell in inputs[0]]]
@@ -167,6 +167,8 @@ class Run(Dataflow):
         for out, result in enumerate(outputs):
             if out in node.passes:
                 outputs[out] = self.hand_on(node, out, path, inputs, data)
+            elif does.type == "IdentityN":
+                outputs[out] = inputs[out] if node.key in self.deleted else list(map(Cell, data[out]))
             elif does.ref_pairs.get(out) in inputs:
                 outputs[out] = inputs[does.ref_pairs[out]]
             elif out in does.lies_in:

@@ -3,6 +3,7 @@
 from support.sketch import bypassed
 
 MARKS = {"no_need_constant_folding", "_is_inserted_by_cann"}
+DELETED_TYPES = {"Identity", "IdentityN", "ReadVariableOp"}
 ASSIGN_LIKE = {"Assign", "AssignVariableOp", "AssignAdd", "AssignAddVariableOp", "AssignSub", "AssignSubVariableOp"}
 
 
@@ -17,7 +18,7 @@ def deleted_by_ge(model):
     for graph, nodes in model.graphs.items():
         ops = model.sketch.graphs[graph]
         for node in nodes:
-            if node.does.type in ("Identity", "ReadVariableOp") and node.inputs and not MARKS & node.does.attrs:
+            if node.does.type in DELETED_TYPES and node.inputs and not MARKS & node.does.attrs:
                 named = {op.name: op for op in ops}
                 if not _is_kept(named[node.name], named, graph != model.root):
                     deleted.add(node.key)
@@ -27,7 +28,7 @@ def deleted_by_ge(model):
 
 def _is_kept(copy, named, in_subgraph):
     source = named[copy.inputs[0][0]]
-    consumers = [op for op in named.values() if (copy.name, 0) in op.inputs]
+    consumers = [op for op in named.values() if any(port and port[0] == copy.name for port in op.inputs)]
     followers = [op for op in named.values() if copy.name in op.controls]
     if source.subgraphs or (in_subgraph and source.does.type == "Data") or (source.does.flow == "Switch" and followers):
         return True

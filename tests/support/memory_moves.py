@@ -209,9 +209,8 @@ class MemoryMoves(Writer):
         if (handle := self.handle()) and self.chance(0.5):
             self.offer(self.passed("Identity", handle))
         elif handle:
-            inputs = self.rng.sample([handle, self.handle() if self.chance(0.5) else self.pick()], 2)
+            inputs = self.rng.sample([handle, self.handle(), self.pick(), self.pick()], 2)
             reads = [place for value in inputs if value.rows for place in value.places]
             name = self.add("IdentityN", inputs, [value.rows for value in inputs], reads=reads)
             for out, value in enumerate(inputs):
-                if not value.rows:
-                    self.offer(value.at(name, out))
+                self.offer(own(name, out, value.rows) if value.rows else value.at(name, out))

@@ -48,7 +48,7 @@ class Node:
     def source(self, slot, skipped):
         """The port that feeds an input, behind the nodes with those keys."""
         producer, out = self.inputs[slot]
-        return producer.source(0, skipped) if producer.key in skipped else (producer, out)
+        return producer.source(out, skipped) if producer.key in skipped else (producer, out)
 
     def takes_handle(self, slot):
         """An input that has lost its ReadVariableOp still takes a tensor."""

@@ -83,7 +83,7 @@ class Reading:
         if does.is_variable or does.is_constant or does.is_argument:
             return [self.source(event, node, does)]
         inputs = self.given(event)
-        if key in self.deleted:
+        if key in self.deleted and node.is_copy:
             return [inputs[0]]
         if node.is_copy:
             return [self.snapshot(inputs[0], event, origin=inputs[0])]
@@ -155,6 +155,8 @@ class Reading:
             value = key, path, out
             if out in node.passes:
                 place = inputs[chosen(event, self.choice) if event.ways else node.passes[out][0]]
+            elif does.type == "IdentityN":
+                place = inputs[out] if key in self.deleted else self.snapshot(inputs[out], event, out=out)
             elif does.ref_pairs.get(out) in inputs:
                 place = inputs[does.ref_pairs[out]]
             elif out in does.lies_in:

@@ -128,11 +128,11 @@ def _take_apart(op):
 
 
 def bypassed(ops, gone, slot=0, keep_order=True):
-    """The ops without one of them, whose consumers get its input in that slot."""
+    """The ops without one of them, whose consumers get its inputs from that slot on."""
     result = []
     for op in ops:
         if gone.name in op.controls or any(port and port[0] == gone.name for port in op.inputs):
-            inputs = tuple(gone.inputs[slot] if port and port[0] == gone.name else port for port in op.inputs)
+            inputs = tuple(gone.inputs[slot + port[1]] if port and port[0] == gone.name else port for port in op.inputs)
             op = op._replace(inputs=inputs, controls=tuple(name for name in op.controls if name != gone.name))
             result.append(op.waiting(gone.awaited()) if keep_order else op)
         elif op.name != gone.name:
