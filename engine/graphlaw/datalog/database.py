@@ -11,6 +11,7 @@ from typing import ClassVar, Self
 
 from graphlaw.datalog.agenda import Agenda, Steps, on_keys, seeds_of
 from graphlaw.datalog.budget import Budget, Limits, blaming
+from graphlaw.datalog.demands import demands
 from graphlaw.datalog.fixpoint import Choice, Shortcut, Trigger, saturate
 from graphlaw.datalog.growing import Growing, select
 from graphlaw.datalog.index_memory import IndexMemory
@@ -154,9 +155,15 @@ class Database(ABC):
         return not self.program.needs[name] and relation.input is None and not relation.algorithm
 
     def _cannot_hold(self, body: p.Body) -> bool:
-        """Stops at the first empty relation, so that the later ones need not be evaluated at all."""
-        atoms = (each for each in body if isinstance(each, p.Atom) and each.relation not in self._growing)
-        return any(not self.whole(atom, body).size for atom in atoms)
+        """Stops at the first atom that matches no row, so that the later ones need not be evaluated at all."""
+        for atom, beside, columns in demands(body):
+            if isinstance(table := self.whole(atom, beside), Table):
+                if not table.size:
+                    return True
+                for position, options in columns:
+                    if not table.has_any(position, map(self.values.code, options)):
+                        return True
+        return False
 
     # Evaluation
 

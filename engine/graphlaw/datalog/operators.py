@@ -44,7 +44,7 @@ class Context(Protocol):
 
     def tested_by(self, builtin: str) -> Order: ...
 
-    def solver(self, task: Task) -> Solver: ...
+    def prepare(self, task: Task) -> Operation: ...
 
 
 class Operator:
@@ -54,7 +54,7 @@ class Operator:
         self.step = step
         self._context = context
         self._on_rows: Operation | None = None
-        self._inner = context.solver(step.inner) if step.inner else None
+        self._inner: Operation | None = None
 
     def run(self, rows: Rows) -> Rows:
         if len(rows) <= FEW and self.step.kind not in ON_TABLES_ONLY:
@@ -113,9 +113,10 @@ class Operator:
 
     def _answers(self, rows: Table) -> Table:
         step = self.step
-        assert step.inner and self._inner
+        assert step.inner
+        self._inner = self._inner or self._context.prepare(step.inner)
         outer = rows.project(step.shared[: len(step.inner.given)]).distinct()
-        answers = Table.of(self._inner.run(outer), len(step.inner.outputs))
+        answers = Table.of(self._inner(outer), len(step.inner.outputs))
         if isinstance(step.literal, p.Aggregation):
             return fold(step.literal, outer, answers, self._context.values)
         return answers
@@ -124,8 +125,8 @@ class Operator:
     def _ranking(self) -> Table:
         """It takes nothing from the rows so far, so every round of a recursion can use the same."""
         literal, task = self.step.literal, self.step.inner
-        assert isinstance(literal, p.Aggregation) and task and self._inner
-        solutions = Table.of(self._inner.run(UNIT), len(task.outputs))
+        assert isinstance(literal, p.Aggregation) and task
+        solutions = Table.of(self._context.prepare(task)(UNIT), len(task.outputs))
         return ranked(literal, solutions, task.outputs, self._context.values)
 
     def _combine(self, rows: Table, source: Source, wanted: bool) -> Table:

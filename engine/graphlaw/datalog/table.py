@@ -202,6 +202,12 @@ class Table:
         chunks = Table.of_columns(columns, is_set=False).chunks()
         return np.concatenate([index.find(chunk.columns)[1] > 0 for chunk in chunks])
 
+    def has_any(self, position: int, values: Iterable[int]) -> bool:
+        """Whether that column has one of the values."""
+        if self.size <= MANY:
+            return not self._kept(position, lambda: {*map(itemgetter(position), self)}).isdisjoint(values)
+        return any(value in self.columns[position] for value in values)
+
     def tester(self) -> Callable[[Any], bool]:
         """Whether the table has a row, given as a key."""
         return self._kept("tester", self._tester)
