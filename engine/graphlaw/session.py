@@ -21,6 +21,7 @@ from graphlaw.analysis.setup import Setup
 from graphlaw.arguments import FactSources, a_graph, given_facts, of_kind
 from graphlaw.batch.checking import check_all
 from graphlaw.batch.files import Batch
+from graphlaw.collector import collector_paused
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.engines import database_class
 from graphlaw.datalog.profile import Profile
@@ -65,6 +66,7 @@ class Session:
         analysis = first.analyse(a_graph(graph))
         return analysis, second.analyse(graph, analysis.world.symbols)
 
+    @collector_paused()
     def check(self, graph: Graph) -> Findings:
         analysis = self.analyse(graph)
         tell(analysis.doubts())
@@ -73,6 +75,7 @@ class Session:
     def check_files(self, batch: Batch) -> list[FileResult[Finding]]:
         return check_all(batch, self.setup)
 
+    @collector_paused()
     def optimize(
         self, graph: Graph, passes: Passes, compiler: Compiler | None = None, progress: Progress = lambda _: None
     ) -> Result:
@@ -82,11 +85,13 @@ class Session:
         tell(doubts_about(result))
         return result
 
+    @collector_paused()
     def memory(self, graph: Graph) -> Memory:
         from graphlaw.analysis.footprint import Footprint
 
         return Footprint.of(self.analyse(graph)).memory()
 
+    @collector_paused()
     def verify(self, before: Graph, after: Graph) -> Findings:
         from graphlaw.analysis.verify import verify, verifying_policy
 

@@ -32,6 +32,7 @@ def test_columns_indexes_and_planner_agree_with_tuples(monkeypatch, few, values)
     monkeypatch.setattr(table, "MANY", few + 1)
     monkeypatch.setattr(growing, "MAX_TAIL", 4)
     monkeypatch.setattr(table, "CHUNK", 7)
+    monkeypatch.setattr(table, "SCAN_RATIO", few // 2)
     monkeypatch.setattr(joins, "MAX_FAN_OUT", 1)
     for module in (joins, numpy_backend):
         monkeypatch.setattr(module, "SLICE", 2)

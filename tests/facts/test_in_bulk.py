@@ -17,7 +17,8 @@ def test_texts_and_constructed_values():
         assert bulk.encode(iter(texts)).tolist() == [*map(single.code, texts)]
         codes = bulk.construct_all(constructor, list(np.array(rows, np.int32).reshape(-1, 2).T))
         assert codes.tolist() == [single.construct(constructor, row) for row in rows]
-    assert vars(bulk) == vars(single)
+        assert [*map(bulk.constructed, codes.tolist())] == [(constructor, row) for row in rows]
+    assert bulk.texts == single.texts
 
 
 def test_ops():

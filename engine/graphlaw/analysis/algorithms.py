@@ -51,8 +51,6 @@ def _closest_order(call: Call, wish: Rows) -> Rows:
 
 
 def _among_members(function: Function, call: Call, members: Rows, queries: Rows, *rest: object) -> Rows:
-    if not len(queries[0]):
-        return [*queries, queries[1]]
     order = call.order()
     keys, nodes, found = function(order.dense, order.numbered(members, 1), order.numbered(queries, 1), *rest)
     return [keys, order.codes(nodes), order.codes(found)]
@@ -62,8 +60,6 @@ def _among_rivals(
     function: Function, call: Call, members: Rows, queries: Rows, sides: Rows = (), inside: Rows = ()
 ) -> Rows:
     """An operand is missing only in a program that does not import the relation that is its default."""
-    if not len(queries[0]):
-        return [*queries, queries[1]]
     order = call.order()
     choices = Choices(order.numbered(sides or [queries[1][:0]] * 3, 0))
     try:
@@ -75,7 +71,9 @@ def _among_rivals(
     def apart(a: Column, b: Column) -> Mask:
         return tree.joins(a, b) | choices.separate(a, b)
 
-    return _among_members(function, call, members, queries, order.rank, apart)
+    # Whether a query has an answer is the same in any topological order. Only which it is takes the costly one by name.
+    answered = _among_members(function, call, members, queries, places(np.argsort(order.dense.start)), apart)
+    return _among_members(function, call, members, answered[:2], order.rank, apart) if len(answered[0]) else answered
 
 
 def _flooded(function: Function, call: Call, seeds: Rows, steps: Rows) -> Rows:
@@ -87,8 +85,6 @@ def _flooded(function: Function, call: Call, seeds: Rows, steps: Rows) -> Rows:
 
 
 def _acyclic_edges(call: Call, proposed: Rows, looping: Rows = ()) -> Rows:
-    if not len(proposed[0]):
-        return proposed
     order, names = call.order(), call.graph.names
     src, dst = order.numbered(proposed, 0, 1)
     first, second = order.codes(src), order.codes(dst)
@@ -147,3 +143,10 @@ ALGORITHMS: Mapping[str, Function] = {
     "unreached_seeds": partial(_flooded, flood.unreached_seeds),
 }
 """Each takes a Call, and then each operand as a sequence of columns."""
+
+VITAL_OPERANDS: Mapping[str, Sequence[int]] = {
+    **dict.fromkeys(("concurrent", "nearest_after", "nearest_before", "one_unordered", "straggler"), (1, 0)),
+    **dict.fromkeys(("acyclic_edges", "ancestors", "closest_order", "coarse_ancestors", "components"), (0,)),
+    **dict.fromkeys(("edges_on_cycles", "first_seed", "overlaid", "unreached_seeds"), (0,)),
+}
+"""If one of the operands in these places is empty, so is the result. Then the others and the order are not needed."""

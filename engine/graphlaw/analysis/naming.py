@@ -48,7 +48,7 @@ class Naming:
     def nodes(self, code: int, type_: Type) -> Iterator[int]:
         """The existing nodes that a value is, or is constructed from."""
         if type_.is_opaque and code < 0:
-            name, arguments = self._world.symbols.constructed[~code]
+            name, arguments = self._world.symbols.constructed(code)
             for argument, column in zip(arguments, self._relations[name].columns, strict=False):
                 yield from self.nodes(argument, column.type)
         elif type_.base == NODE:

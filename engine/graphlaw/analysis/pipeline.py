@@ -25,6 +25,7 @@ from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.coverage import Findings, checked
 from graphlaw.analysis.doubts import rules_behind, unknown_names
 from graphlaw.analysis.findings import Finding, find, rules_of
+from graphlaw.collector import collector_paused
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.graph import Graph
 from graphlaw.language.policy import Pass, Phase, Policy
@@ -66,6 +67,7 @@ class Result:
         return graph
 
     @cached_property
+    @collector_paused()
     def unrepaired(self) -> Findings:
         """What `check` finds in the rewritten graph."""
         return checked(self.analysis, self.stages[0].graph if self.stages else None)

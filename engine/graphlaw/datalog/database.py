@@ -20,6 +20,7 @@ from graphlaw.datalog.operators import Solver
 from graphlaw.datalog.plan import Reading, Task, head_task, read
 from graphlaw.datalog.profile import Profile
 from graphlaw.datalog.sieves import BestSoFar, best_rows, check_survivors, unsubsumed
+from graphlaw.datalog.symbols import Column
 from graphlaw.datalog.table import UNIT, Selection, Table
 from graphlaw.datalog.values import Values
 from graphlaw.datalog.variants import differences
@@ -227,7 +228,10 @@ class Database(ABC):
         return self._inputs[relation.name, keys]
 
     def _computed(self, relation: p.Relation) -> Table:
-        inputs = [self.table(operand).columns for operand in (*relation.operands, *relation.defaults)]
+        def columns_of(operand: str) -> Sequence[Column]:
+            return self.table(operand).columns
+
+        inputs = [partial(columns_of, operand) for operand in (*relation.operands, *relation.defaults)]
         columns = self.world.compute(relation, inputs, self._followed(relation), self.program.relations)
         return Table.of_columns(columns, is_set=False).distinct()
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphlaw.datalog.symbols import Column, Row, Symbols
 from graphlaw.datalog.table import Table
-from graphlaw.datalog.world import Followed, Order, Relations, World
+from graphlaw.datalog.world import Followed, Operand, Order, Relations, World
 from graphlaw.errors import GraphlawError
 from graphlaw.language.program import Relation
 
@@ -38,7 +38,7 @@ class GivenFacts:
         return self._host(f"the built-in '{relation.name}'").builtin(relation)
 
     def compute(
-        self, relation: Relation, inputs: Sequence[Sequence[Column]], order: Followed, relations: Relations
+        self, relation: Relation, inputs: Sequence[Operand], order: Followed, relations: Relations
     ) -> Sequence[Column]:
         return self._host(f"the built-in '{relation.algorithm}'").compute(relation, inputs, order, relations)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from graphlaw.algorithms.columns import starts_of_runs
-from graphlaw.datalog.keys import is_dense, pack, sort_with_order
+from graphlaw.datalog.keys import Mask, is_dense, pack, sort_with_order
 from graphlaw.datalog.symbols import Column
 
 
@@ -20,7 +20,8 @@ class Index:
     The last bucket is empty, and stands for every key that is absent.
     """
 
-    def __init__(self, columns: Sequence[Column]) -> None:
+    def __init__(self, columns: Sequence[Column], lookups: int = 0) -> None:
+        """The more `lookups` are about to be made, the more room is worth taking."""
         self.packing, keys = pack(columns)
         size = self.packing.size
         self.order: Column | None = None
@@ -32,7 +33,7 @@ class Index:
         self.is_unique = len(bounds) > len(keys)
         distinct = keys if self.is_unique else keys.take(bounds[:-1])
         self.keys: Column | None = None
-        if is_dense(size, len(keys)):
+        if is_dense(size, max(len(keys), lookups)):
             self.offsets: Column = np.zeros(size + 2, np.int32)
             self.offsets[1:][distinct] = bounds[1:]
             np.maximum.accumulate(self.offsets, out=self.offsets)
@@ -77,3 +78,26 @@ class Index:
             return place if keys[place] == packed else absent
 
         return search
+
+
+class Members:
+    """Tells only whether rows are in a table: by a flag for each possible key, or else from the sorted keys."""
+
+    def __init__(self, columns: Sequence[Column], lookups: int) -> None:
+        self._packing, keys = pack(columns)
+        size = self._packing.size
+        if is_dense(size // 4, max(len(keys), lookups)):
+            self._known: Column | Mask = np.zeros(size + 1, np.bool_)
+            self._known[keys] = True
+        else:
+            keys.sort()
+            self._known = keys
+        self.nbytes = self._known.nbytes
+
+    def has(self, columns: Sequence[Column]) -> Mask:
+        keys, known = self._packing.pack(columns), self._known
+        if known.dtype == np.bool_:
+            return known.take(keys)  # type: ignore[return-value]
+        keys = keys.astype(known.dtype, copy=False)
+        found: Mask = known.take(known.searchsorted(keys), mode="clip") == keys
+        return found

@@ -12,14 +12,19 @@ class IndexMemory:
 
     def __init__(self) -> None:
         self._tables: dict[Table, None] = {}
+        self._used_bytes = 0
 
     def use(self, table: Table) -> Table:
         if table.size > CHUNK:
             self._tables.pop(table, None)
             self._tables[table] = None
+            self._used_bytes += table.nbytes
         return table
 
     def trim(self) -> None:
+        if self._used_bytes <= ALWAYS_KEPT_BYTES:  # Too little can have been built since the last time.
+            return
+        self._used_bytes = 0
         room = max(ALWAYS_KEPT_BYTES, sum(table.nbytes for table in self._tables) // 2)
         for table in reversed(self._tables):
             room -= table.kept_bytes()

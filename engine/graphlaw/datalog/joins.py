@@ -33,7 +33,7 @@ def join_columns(step: Step, source: Source, rows: Table, max_rows: int) -> Tabl
         return Table.union(source.parts(), source.width, disjoint=True).project(step.keep)
     room = min(max_rows, SLICE + MAX_FAN_OUT * max(rows.size, source.size))
     parts = []
-    for part in source.parts():
+    for part in _parts(source, step.key, [rows.columns[position] for position in step.shared]):
         if (joined := _join(step, part, rows, room)) is None:
             raise Overflow(join_size(step, source, rows.distinct()))
         parts.append(joined)
@@ -46,6 +46,8 @@ def match_rows(step: Step, source: Source, wanted: bool) -> Operation:
 
 
 def match_columns(step: Step, source: Source, rows: Table, wanted: bool) -> Table:
+    if not source.size:
+        return Table.of((), len(step.keep)) if wanted else rows.project(step.keep)
     found = np.zeros(rows.size, np.bool_)
     for part in source.parts():
         found |= part.has([rows.columns[position] for position in step.shared])
@@ -60,12 +62,17 @@ def join_size(step: Step, source: Source, rows: Table) -> int:
 
 def count_matches(source: Source, key: Positions, columns: Sequence[Column]) -> int:
     """How many rows a join on those columns of the source would give."""
-    return sum(int(part.index(key).find(columns)[1].sum(dtype=np.int64)) for part in source.parts())
+    return sum(int(part.index(key).find(columns)[1].sum(dtype=np.int64)) for part in _parts(source, key, columns))
+
+
+def _parts(source: Source, key: Positions, columns: Sequence[Column]) -> list[Table]:
+    """Those in which to look up these keys."""
+    return [rows for part in source.parts() if (rows := part.narrowed(key, columns) if key else part).size]
 
 
 def _join(step: Step, table: Table, rows: Table, room: int) -> Table | None:
     """None if it would give more rows than there is room for."""
-    index = table.index(step.key) if step.key else None
+    index = table.index(step.key, rows.size) if step.key else None
     if not (index and index.is_unique):
         rows = rows.distinct()  # Each repeated row would multiply the matches.
     added = [table.columns[position] for position in others(step.key, table.width)]

@@ -34,6 +34,8 @@ class Packing:
 
     def pack(self, columns: Sequence[Column]) -> Column:
         """Keys for other rows. One that the packed columns cannot hold gets `size`."""
+        if len(columns) == 1 and self.is_plain:
+            return _digits(columns[0], self.digits[0].low, self.size)
         keys: Column = np.zeros(len(columns[0]), _key_type(self.size if self.is_plain else KEY_LIMIT))
         inside = np.ones(len(keys), np.bool_)
         for column, (low, radix, values, prefixes) in zip(columns, self.digits, strict=True):
@@ -101,6 +103,16 @@ def is_dense(size: int, rows: int) -> bool:
     return size <= 4 * rows + 1024
 
 
+def among(column: Column, wanted: Column) -> Mask:
+    """As `np.isin`, and several times as fast where the wanted values lie close together."""
+    low, high = int(wanted.min()), int(wanted.max())
+    if not is_dense((high - low) // 8, len(column)):
+        return np.isin(column, wanted)
+    marked = np.zeros(high - low + 2, np.bool_)
+    marked[wanted - low] = True
+    return marked.take(_digits(column, low, high - low + 1))
+
+
 def is_ascending(keys: Column) -> bool:
     return bool((keys[1:] > keys[:-1]).all())
 
@@ -122,6 +134,13 @@ def sort_with_order(keys: Column, size: int) -> tuple[Column, Column]:
 
 def _key_type(size: int) -> type[np.int32 | np.int64]:
     return np.int32 if size < 1 << 31 else np.int64
+
+
+def _digits(column: Column, low: int, radix: int) -> Column:
+    """How far above `low` each value is, or `radix` if it is below, or that far or more above."""
+    digits = np.subtract(column, low, dtype=np.int64)
+    np.minimum(digits.view(np.uint64), radix, out=digits.view(np.uint64))
+    return digits
 
 
 def _append(keys: Column, column: Column, low: int, radix: int) -> None:

@@ -69,6 +69,8 @@ class Operator:
         step, literal, kept = self.step, self.step.literal, row_getter(self.step.keep)
         if step.reading:
             source = self._context.source(step.reading)
+            if isinstance(source, Table) and source.is_scanned(step.key, FEW):
+                raise TooWide
             if step.kind is not Kind.JOIN:
                 return match_rows(step, source, step.kind is Kind.PRESENT)
             if step.before or not isinstance(source, Table):

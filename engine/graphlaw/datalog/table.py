@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from graphlaw.algorithms.columns import starts_of_runs
-from graphlaw.datalog.index import Index
-from graphlaw.datalog.keys import Mask, is_ascending, is_dense, narrow, pack
+from graphlaw.datalog.index import Index, Members
+from graphlaw.datalog.keys import Mask, among, is_ascending, is_dense, narrow, pack
 from graphlaw.datalog.symbols import Column, Row
 
 FEW = 128
@@ -21,6 +21,8 @@ MANY = 1024
 """Above this many rows, tuples are looked up in a table's numpy index, not in a dictionary built for them."""
 CHUNK = 1 << 16
 """Lookups are done this many at a time, which keeps their temporary arrays small and in the processor's cache."""
+SCAN_RATIO, MAX_SCANS = 8, 4
+"""An index costs as much as several scans, so a table gets one only for many lookups, or once it has had these."""
 
 Made = TypeVar("Made")
 Positions = tuple[int, ...]
@@ -29,7 +31,7 @@ Finder = Callable[[Any], Iterable[Row] | None]
 
 
 class TooWide(Exception):
-    """A finder met more rows than tuples are good for."""
+    """A lookup meets more rows than tuples are good for."""
 
 
 class Selection(NamedTuple):
@@ -191,16 +193,38 @@ class Table:
     def parts(self) -> Sequence[Table]:
         return (self,) if self.size else ()
 
-    def index(self, positions: Positions) -> Index:
-        return self._kept(positions, lambda: Index([self.columns[position] for position in positions]))
+    def index(self, positions: Positions, lookups: int = 0) -> Index:
+        return self._kept(positions, lambda: Index([self.columns[position] for position in positions], lookups))
+
+    def is_scanned(self, positions: Positions, lookups: int) -> bool:
+        """Whether so few lookups are better made by reading the columns through than by building an index."""
+        has_index = positions in self._derived or (len(positions) == self.width and "members" in self._derived)
+        if self.size <= SCAN_RATIO * max(lookups, MANY) or not positions or has_index:
+            return False
+        return bool(self._derived.get(("scans", positions), 0) < MAX_SCANS)
+
+    def narrowed(self, positions: Positions, keys: Sequence[Column]) -> Table:
+        """At least the rows that have one of those keys, of which there must be one. Mostly, the table itself."""
+        if not self.is_scanned(positions, len(keys[0])):
+            return self
+        self._derived["scans", positions] = self._derived.get(("scans", positions), 0) + 1
+        rows = np.flatnonzero(among(self.columns[positions[0]], keys[0]))
+        for position, wanted in zip(positions[1:], keys[1:], strict=True):
+            rows = rows[among(self.columns[position].take(rows), wanted)]
+        if len(rows) > self.size // 2:
+            return self
+        return Table.of_columns([column.take(rows) for column in self.columns], is_set=self.is_set)
 
     def has(self, columns: Sequence[Column]) -> Mask:
         """For each row of `columns`, whether the table, which must not be empty, has it."""
         if not columns:
             return np.ones(1, np.bool_)
-        index = self.index(tuple(range(self.width)))
+        every, lookups = tuple(range(self.width)), len(columns[0])
+        if not (table := self.narrowed(every, columns)).size:
+            return np.zeros(lookups, np.bool_)
+        members = table._kept("members", lambda: Members(table.columns, lookups))
         chunks = Table.of_columns(columns, is_set=False).chunks()
-        return np.concatenate([index.find(chunk.columns)[1] > 0 for chunk in chunks])
+        return np.concatenate([members.has(chunk.columns) for chunk in chunks])
 
     def has_any(self, position: int, values: Iterable[int]) -> bool:
         """Whether that column has one of the values."""
@@ -253,7 +277,7 @@ class Table:
 
     def kept_bytes(self) -> int:
         """Roughly, the memory of the selections and indexes."""
-        indexes = sum(each.nbytes for each in self._derived.values() if isinstance(each, Index))
+        indexes = sum(each.nbytes for each in self._derived.values() if isinstance(each, Index | Members))
         selections = (each for each in self._derived.values() if isinstance(each, Table))
         return indexes + sum(each.nbytes + each.kept_bytes() for each in selections)
 

@@ -23,6 +23,8 @@ class Order(Protocol):
         """The values along a shortest one. Empty unless a precedes b."""
 
 
+Operand = Callable[[], Sequence[Column]]
+"""Gives all rows of a relation, and evaluates it if need be."""
 Followed = Callable[[], Order] | None
 """Gives the order that a relation follows, if it names one."""
 
@@ -47,6 +49,6 @@ class World(Protocol):
         """What a `.builtin` tests that names no order."""
 
     def compute(
-        self, relation: Relation, inputs: Sequence[Sequence[Column]], order: Followed, relations: Relations
+        self, relation: Relation, inputs: Sequence[Operand], order: Followed, relations: Relations
     ) -> Sequence[Column]:
-        """The rows of `.decl r(...) = algorithm(a, b)`, given all rows of `a` and `b`, and of the default operands."""
+        """The rows of `.decl r(...) = algorithm(a, b)`, given `a`, `b` and the default operands."""

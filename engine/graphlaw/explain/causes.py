@@ -92,7 +92,7 @@ def _is_comparable(fact: Fact, scene: Scene, other: Timeline) -> bool:
 
 def _is_shared(code: int, column: p.Column, scene: Scene, other: Timeline) -> bool:
     if column.type.is_opaque and code < 0:
-        name, arguments = scene.analysis.world.symbols.constructed[~code]
+        name, arguments = scene.analysis.world.symbols.constructed(code)
         parts = zip(arguments, scene.relations[name].columns, strict=False)
         return other.declares(scene.relations[name]) and all(_is_shared(*part, scene, other) for part in parts)
     return column.type.base != NODE or code < len(other.start.graph.ops)

@@ -41,7 +41,7 @@ class Phrases:
         if code is None:
             return "_"
         if type_.is_opaque and code < 0:
-            return self.fact(Fact(*self._constructed[~code]))
+            return self.fact(Fact(*self._constructed(code)))
         value = self._naming.value(code, type_)
         return str(value) if type_.members or isinstance(value, int) else quoted(value)
 

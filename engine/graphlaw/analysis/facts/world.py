@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from graphlaw.analysis.algorithms import ALGORITHMS, Call, ranks
+from graphlaw.analysis.algorithms import ALGORITHMS, VITAL_OPERANDS, Call, ranks
 from graphlaw.analysis.facts import sorting
 from graphlaw.analysis.facts.model_facts import MODEL_RELATIONS, model_facts
 from graphlaw.analysis.facts.op_facts import OP_RELATIONS
@@ -20,7 +20,7 @@ from graphlaw.analysis.facts.templates import Templates
 from graphlaw.analysis.order import NodeOrder
 from graphlaw.datalog.keys import narrow
 from graphlaw.datalog.symbols import Column, Symbols
-from graphlaw.datalog.world import Followed, Relations
+from graphlaw.datalog.world import Followed, Operand, Relations
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.model import Graph
@@ -88,11 +88,13 @@ class GraphWorld:
         return self._edge_order
 
     def compute(
-        self, relation: Relation, inputs: Sequence[Sequence[Column]], order: Followed, relations: Relations
+        self, relation: Relation, inputs: Sequence[Operand], order: Followed, relations: Relations
     ) -> Sequence[Column]:
+        if not all(len(inputs[place]()[0]) for place in VITAL_OPERANDS.get(relation.algorithm, ())):
+            return [self.graph.nodes[:0]] * len(relation.columns)
         key = _sort_key(self.graph, self.symbols, relations, relation.columns[0].type)
         call = Call(relation.name, self.graph, partial(self._followed, order), lambda: self.links, key)
-        return ALGORITHMS[relation.algorithm](call, *inputs)
+        return ALGORITHMS[relation.algorithm](call, *(operand() for operand in inputs))
 
     def _followed(self, order: Followed) -> NodeOrder:
         found = order() if order else self._edge_order
@@ -152,7 +154,7 @@ def written(
     if not type_.is_opaque:
         return symbols.texts[code] if type_.base == "symbol" else code
     if code < 0:
-        name, arguments = symbols.constructed[~code]
+        name, arguments = symbols.constructed(code)
         pairs = zip(relations[name].columns, arguments, strict=False)
         inner = (written(graph, symbols, relations, node, column.type, each) for column, each in pairs)
         return f"{name}({', '.join(map(str, inner))})"
