@@ -1,12 +1,23 @@
 """A damaged cache entry is made again, whichever bit of it has changed."""
 
+import pickle
 import random
 
 import pytest
 
 from graphlaw import caches
+from graphlaw.datalog.variants import differences
 from graphlaw.language import cache
+from graphlaw.language.compiler import compile_policy
+from graphlaw.language.source import Source
+from graphlaw.language.stored_rules import for_storage
 from graphlaw.parser_tables import cached_parser
+
+PHASED = """
+.decl a(x: number) .decl b(x: number) .decl c(x: number)
+a(1). b(x) :- a(x). c(2).
+.pass p { .phase more { a(3). } .phase fewer { .veto c(2). } }
+"""
 
 
 @pytest.fixture
@@ -54,3 +65,20 @@ def test_damaged_parser_tables_are_built_again(folder, caplog):
         assert parsed() == ["a", "bc"]
         assert entry.read_bytes() != flipped(whole, bit)
     assert not caplog.records
+
+
+def test_a_stored_policy_has_the_same_rules_and_unpickles_only_those_that_are_read():
+    policy = compile_policy([Source("<policy>", PHASED)])
+    stored = pickle.loads(pickle.dumps(for_storage(policy)))
+    assert len(stored.program.rules["b"]) == 1
+    assert [*stored.program.rules._shelf._loaded] == ["b"]
+
+    def written(program):
+        return {name: [(rule.span.text, len(rule.body)) for rule in rules] for name, rules in program.rules.items()}
+
+    for plain, lazy in zip(policy.programs, stored.programs, strict=True):
+        assert written(lazy) == written(plain)
+        assert (lazy.needs, lazy.strata, [*lazy.users_rules]) == (plain.needs, plain.strata, [*plain.users_rules])
+        assert differences(lazy, stored.program) == differences(plain, policy.program)
+    assert len(stored.rules) == len(policy.rules)
+    assert len({rule.span.source for rule in stored.rules}) == 1

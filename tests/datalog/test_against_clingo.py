@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphlaw.datalog import aggregates, growing, joins, numpy_backend, operators, sieves, table
+from graphlaw.datalog import aggregates, growing, joins, numpy_backend, operators, sieves, small, table
 from support.datalog import compiled, database, rows_of
 from support.random_programs import RandomProgram
 
@@ -27,8 +27,9 @@ def test_small_programs(engine):
 @pytest.mark.parametrize("values", [range(-2, 5), [-(10**8), -5, 0, 1, 999, 10**7, 2 * 10**8]], ids=["dense", "sparse"])
 def test_columns_indexes_and_planner_agree_with_tuples(monkeypatch, few, values):
     """With the thresholds lowered, small programs take the paths that large tables do."""
-    for module in (aggregates, growing, operators, sieves, table):
+    for module in (aggregates, growing, operators, sieves, small, table):
         monkeypatch.setattr(module, "FEW", few)
+    monkeypatch.setattr(small, "MAX_ROWS", 2 * few)
     monkeypatch.setattr(table, "MANY", few + 1)
     monkeypatch.setattr(growing, "MAX_TAIL", 4)
     monkeypatch.setattr(table, "CHUNK", 7)

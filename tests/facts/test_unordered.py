@@ -12,6 +12,12 @@ from support.algorithms import computed
 from support.random_graphs import random_graph
 
 
+@pytest.fixture(autouse=True)
+def ranked_late_for_odd_seeds(request, monkeypatch):
+    if getattr(request.node, "callspec", None) and request.node.callspec.params["seed"] % 2:
+        monkeypatch.setattr(NodeOrder, "is_quickly_ranked", False)
+
+
 def rows_of(result):
     return set(zip(*(column.tolist() for column in result), strict=True))
 

@@ -72,8 +72,12 @@ def _among_rivals(
         return tree.joins(a, b) | choices.separate(a, b)
 
     # Whether a query has an answer is the same in any topological order. Only which it is takes the costly one by name.
-    answered = _among_members(function, call, members, queries, places(np.argsort(order.dense.start)), apart)
-    return _among_members(function, call, members, answered[:2], order.rank, apart) if len(answered[0]) else answered
+    if not order.is_quickly_ranked:
+        answered = _among_members(function, call, members, queries, places(np.argsort(order.dense.start)), apart)
+        if not len(answered[0]):
+            return answered
+        queries = answered[:2]
+    return _among_members(function, call, members, queries, order.rank, apart)
 
 
 def _flooded(function: Function, call: Call, seeds: Rows, steps: Rows) -> Rows:

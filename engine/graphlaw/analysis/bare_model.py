@@ -16,10 +16,10 @@ BARE = "bare_"
 def bare_tables(program: Program, evaluate: Callable[[Program], Database]) -> dict[str, Table]:
     """They are left empty, at no cost, where no user's rule bears on them."""
     relations = program.by_host_name
-    inputs = {name: name.removeprefix(BARE) for name in relations if name.startswith(BARE)}
-    inputs = {name: copied for name, copied in inputs.items() if relations[name].span.source.is_shipped}
-    needed = program.read_by(relations[copied].name for copied in inputs.values())
-    if any(rule.span.source.is_users for name in needed for rule in program.rules[name]):
+    inputs = {each.host_name: each for each in program.inputs.values() if each.span.source.is_shipped}
+    copies = {name: name.removeprefix(BARE) for name in inputs if name.startswith(BARE)}
+    own = {name for name, rules in program.users_rules.items() if any(rule.span.source.is_users for rule in rules)}
+    if own and not own.isdisjoint(program.read_by(relations[copied].name for copied in copies.values())):
         bare = evaluate(load_policy(JUDGE.parent.with_suffix(".dl")).program)
-        return {name: bare.table(copied) for name, copied in inputs.items()}
-    return {name: Table.of(set(), len(relations[name].columns)) for name in inputs}
+        return {name: bare.table(copied) for name, copied in copies.items()}
+    return {name: Table.of(set(), len(relations[name].columns)) for name in copies}

@@ -91,8 +91,8 @@ def shipped_rows(database: Database, name: str) -> Iterable[Row]:
 
 
 def _shipped(program: Program, name: str) -> Relation | None:
-    named = (each for each in program.relations.values() if each.host_name == name)
-    return next((each for each in named if each.span.source.is_shipped), None)
+    relation = program.by_host_name.get(name)
+    return relation if relation and relation.span.source.is_shipped else None
 
 
 def _of_the_file(graph: Graph) -> int:

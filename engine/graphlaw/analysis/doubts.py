@@ -39,13 +39,8 @@ def in_a_line(doubt: Diagnostic) -> str:
 
 
 def misspelt_in(policy: Policy) -> Iterator[Diagnostic]:
-    return misspelt([(rule.head, *rule.body) for rule in policy.rules if _is_users(rule)], policy.program)
-
-
-@lru_cache(maxsize=1 << 13)
-def _is_users(rule: p.Rule) -> bool:
-    """Whether a user had a hand in it, if only by a veto."""
-    return not all(each.span.source.is_shipped for each, _ in p.walk((rule.head, *rule.body)))
+    in_turn = dict.fromkeys(rule for each in policy.programs for rules in each.users_rules.values() for rule in rules)
+    return misspelt([(rule.head, *rule.body) for rule in in_turn], policy.program)
 
 
 def misspelt(bodies: Iterable[p.Body], program: p.Program) -> Iterator[Diagnostic]:
@@ -66,20 +61,16 @@ def _bare(spelling: str) -> str:
 
 def rules_behind(programs: Iterable[p.Program], *roles: p.Role) -> list[p.Body]:
     """The rules that bear on the findings, say."""
-    named = ((each, [name for name, relation in each.relations.items() if relation.role in roles]) for each in programs)
+    edited = [program for program in programs if program.users_rules]
+    named = ((each, [name for name, relation in each.relations.items() if relation.role in roles]) for each in edited)
     return [body for program, names in named for body in rules_read_by(program, names)]
 
 
 def rules_read_by(program: p.Program, relations: Iterable[str]) -> list[p.Body]:
     """Those that a user had a hand in."""
-    own = _users_rules(program)
+    own = program.users_rules
     read = sorted(own.keys() & program.read_by(relations)) if own else ()
     return [(rule.head, *rule.body) for name in read for rule in own[name]]
-
-
-@lru_cache(maxsize=256)
-def _users_rules(program: p.Program) -> dict[str, list[p.Rule]]:
-    return {name: own for name, rules in program.rules.items() if (own := [*filter(_is_users, rules)])}
 
 
 def unknown_names(

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from graphlaw.analysis.framework import FrameworkNames
 from graphlaw.analysis.naming import Naming, bind
 from graphlaw.datalog.database import Database
 from graphlaw.datalog.given import Value
-from graphlaw.datalog.plan import head_task
+from graphlaw.datalog.plan import rule_task
 from graphlaw.datalog.symbols import Row
 from graphlaw.language import program as p
 from graphlaw.language.program import SEVERITIES, Role
@@ -49,7 +50,7 @@ def derivations(database: Database, rules: Iterable[p.Rule]) -> Iterator[tuple[p
     """Each row that the rules derive, once: with the first rule that does, and the variables that its reason needs."""
     seen: set[tuple[str, Row]] = set()
     for rule in rules:
-        task, width = head_task(rule.body, (), rule.head.arguments), len(rule.head.arguments)
+        task, width = rule_task(rule), len(rule.head.arguments)
         extra = sorted(set(p.variables_in_text(rule.reason)))
         for solution in sorted(database.solve(task.body, (*task.outputs, *extra), rule.span)):
             if (key := (rule.head.relation, solution[:width])) not in seen:
@@ -57,7 +58,8 @@ def derivations(database: Database, rules: Iterable[p.Rule]) -> Iterator[tuple[p
                 yield rule, solution[:width], dict(zip(extra, solution[width:], strict=True))
 
 
-def rules_of(program: p.Program, role: Role, *, in_phase: bool) -> list[p.Rule]:
+@lru_cache(maxsize=512)
+def rules_of(program: p.Program, role: Role, *, in_phase: bool) -> Sequence[p.Rule]:
     relations = (name for name, relation in program.relations.items() if relation.role is role)
     return [rule for name in relations for rule in program.rules.get(name, ()) if rule.in_phase == in_phase]
 

@@ -12,6 +12,8 @@ from graphlaw.errors import GraphlawError
 from graphlaw.graph.cycles import forward_dependencies, spell_cycle
 from graphlaw.graph.model import Graph
 
+_QUICKLY_RANKED = 256
+
 
 class NodeOrder:
     """An order on values of the type Node: the graph's nodes, and the constructed values that the steps hold.
@@ -63,6 +65,10 @@ class NodeOrder:
         ends = self._numbers(np.array([a, b])).tolist()
         path: list[int] = self.codes(np.array(self.dense.path(*ends) if min(ends) >= 0 else [], np.int32)).tolist()
         return path
+
+    @property
+    def is_quickly_ranked(self) -> bool:
+        return self.size <= _QUICKLY_RANKED or "ranked" in vars(self)
 
     @cached_property
     def ranked(self) -> Column:

@@ -156,7 +156,8 @@ def _run_stage(result: Result, stage: Stage, compiler: Compiler | None) -> list[
     findings = find(analysis.database, analysis.naming, rules_of(stage.phase.program, Role.FINDING, in_phase=True))
     if fatal := [each for each in findings if stage.phase.program.relations[each.rule].severity == "fatal"]:
         raise _refusal(stage, fatal)
-    asked, idle = derive_actions(analysis, stage), unimplemented(stage.phase.program)
+    asked = derive_actions(analysis, stage)
+    idle = unimplemented(stage.phase.program) if asked else set()
     findings += (not_done(each) for each in asked if each.kind in idle)
     result.findings[:] = dict.fromkeys([*result.findings, *findings])
     if actions := [each for each in asked if each.kind not in idle]:

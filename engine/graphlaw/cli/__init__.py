@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import warnings
@@ -76,7 +77,8 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # No command multiplies matrices or makes much cyclic garbage. Both defaults cost a tenth of a short run.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        gc.set_threshold(200_000)
+        gc.set_threshold(1_000_000)
+        atexit.register(gc.freeze)  # Or else Python's last act is to search everything for cycles.
         try:
             with _telling_of_doubts():
                 return super().invoke(ctx)

@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from textwrap import shorten
 from typing import ClassVar, Self
 
 from graphlaw.datalog.agenda import Agenda, Steps, on_keys, seeds_of
-from graphlaw.datalog.budget import Budget, Limits, blaming
-from graphlaw.datalog.demands import demands
+from graphlaw.datalog.budget import Budget, Limits, OverBudget, blaming
+from graphlaw.datalog.definitions import Definition, definitions_of
+from graphlaw.datalog.demands import Demand, demands
 from graphlaw.datalog.fixpoint import Choice, Shortcut, Trigger, saturate
 from graphlaw.datalog.growing import Growing, select
 from graphlaw.datalog.index_memory import IndexMemory
 from graphlaw.datalog.joins import Operation, Rows, Source
 from graphlaw.datalog.operators import Solver
-from graphlaw.datalog.plan import Reading, Task, head_task, read
+from graphlaw.datalog.plan import Reading, Task, head_task, read, rule_task
 from graphlaw.datalog.profile import Profile
 from graphlaw.datalog.sieves import BestSoFar, best_rows, check_survivors, unsubsumed
 from graphlaw.datalog.symbols import Column
-from graphlaw.datalog.table import UNIT, Selection, Table
+from graphlaw.datalog.table import CHUNK, UNIT, Selection, Table
 from graphlaw.datalog.values import Values
 from graphlaw.datalog.variants import differences
 from graphlaw.datalog.world import Followed, Order, World
@@ -54,7 +55,10 @@ class Database(ABC):
         self.values: Values = parent.values if parent else Values(world.symbols, settings.params)
         self._parent = parent
         self._own = differences(program, parent.program) if parent else program.relations.keys()
+        self._definitions = definitions_of(program)
         self._tables: dict[str, Table] = {}
+        self._small: dict[str, Table] = {}
+        """Those that rules have read, and that need no care for their memory."""
         self._inputs: dict[tuple[str, frozenset[str] | None], Table] = parent._inputs if parent else {}
         self._index_memory: IndexMemory = parent._index_memory if parent else IndexMemory()
         self._orders: dict[str, Order] = {}
@@ -109,7 +113,7 @@ class Database(ABC):
 
     def prepare(self, task: Task) -> Operation:
         """Solves a task for any rows of its given variables, planning it only once. It may repeat a row."""
-        return (lambda _: ()) if self._cannot_hold(task.body) else self.solver(task).run
+        return (lambda _: ()) if self._cannot_hold(demands(task.body)) else self.solver(task).run
 
     @property
     def limits(self) -> Limits:
@@ -127,15 +131,16 @@ class Database(ABC):
     def whole(self, literal: p.Atom | p.OneOf, beside: p.Body) -> Source:
         """All rows that a literal could match. Of a keyed input, only those with keys that its body allows are read."""
         if isinstance(literal, p.OneOf):
-            return Table.of({(self.values.code(option),) for option in literal.options}, 1)
-        name = literal.relation
-        relation = self.program.relations[name]
-        if relation.input and "by" in relation.input and not self.program.rules[name] and not relation.subsumptions:
-            position = [column.name for column in relation.columns].index(relation.input["by"])
-            return self._index_memory.use(
-                self._input(relation, self._possible_texts(literal.arguments[position], beside))
-            )
-        return self._growing[name] if name in self._growing else self._index_memory.use(self.table(name))
+            return self.values.options(literal)
+        if (name := literal.relation) in self._growing:
+            return self._growing[name]
+        if (table := self._small.get(name)) is not None:
+            return table
+        if name in self.program.inputs and (keyed_by := self._definitions[name].keyed_by) is not None:
+            table = self._input(self.program.inputs[name], self._possible_texts(literal.arguments[keyed_by], beside))
+        elif (table := self.table(name)).size <= CHUNK:
+            self._small[name] = table
+        return self._index_memory.use(table)
 
     def _possible_texts(self, term: p.Term, body: p.Body) -> frozenset[str] | None:
         if isinstance(term, p.Const):
@@ -155,9 +160,9 @@ class Database(ABC):
         relation = self.program.relations[name]
         return not self.program.needs[name] and relation.input is None and not relation.algorithm
 
-    def _cannot_hold(self, body: p.Body) -> bool:
+    def _cannot_hold(self, demanded: Sequence[Demand]) -> bool:
         """Stops at the first atom that matches no row, so that the later ones need not be evaluated at all."""
-        for atom, beside, columns in demands(body):
+        for atom, beside, columns in demanded:
             if isinstance(table := self.whole(atom, beside), Table):
                 if not table.size:
                     return True
@@ -169,7 +174,7 @@ class Database(ABC):
     # Evaluation
 
     def _evaluate(self, name: str) -> None:
-        stratum = self.program.strata[name]
+        definition = self._definitions[name]
         self._depth += 1
         work = self.work
         try:
@@ -177,10 +182,10 @@ class Database(ABC):
                 # Python's stack would not last much longer, so go bottom up from here.
                 for needed in self._below(name):
                     self.table(needed)
-            if self.program.is_recursive(name):
-                self._tables.update(self._fixpoint(stratum))
+            if definition.is_recursive:
+                self._tables.update(self._fixpoint(self.program.strata[name]))
             else:
-                self._tables[name] = self._unsubsumed(name, self._first_rows(name, ()))
+                self._tables[name] = self._unsubsumed(name, self._first_rows(definition))
         finally:
             self._depth -= 1
             self.work = work
@@ -198,20 +203,22 @@ class Database(ABC):
             each for each in self.program.strata if each in found and each not in stratum and self.program.needs[each]
         ]
 
-    def _first_rows(self, name: str, stratum: Collection[str]) -> Table:
+    def _first_rows(self, definition: Definition) -> Table:
         """The rows that do not depend on the relation's own stratum."""
-        relation = self.program.relations[name]
-        facts = set()
+        relation, facts, rules, _, _ = definition
         parts: list[Rows] = [] if relation.input is None else [self._input(relation, None)]
         if relation.algorithm:
-            parts.append(self._measured(relation.name, relation.span, lambda: self._computed(relation)))
-        for rule in self.program.rules[name]:
-            if not rule.body:
-                facts.add(tuple([self.values.code(term) for term in rule.head.arguments if isinstance(term, p.Const)]))
-            elif not (stratum and p.atoms_of(stratum, rule)) and not self._cannot_hold(rule.body):
-                with blaming(rule.span, name):
-                    parts.append(self._runner(rule, _rule_task(rule))(UNIT))
-        return Table.union([*parts, facts], len(relation.columns)).distinct()
+            parts.append(self._measured(relation.name, relation.span, partial(self._computed, relation)))
+        if facts:
+            parts.append(facts(self.values))
+        for rule, demanded in rules:
+            if not self._cannot_hold(demanded):
+                try:
+                    parts.append(self._runner(rule, rule_task(rule))(UNIT))
+                except OverBudget as error:
+                    raise error.at(rule.span, relation.name) from None
+        width = len(relation.columns)
+        return Table.union(parts, width).distinct() if parts else Table(width, 0, (), None, True)
 
     def _input(self, relation: p.Relation, keys: frozenset[str] | None) -> Table:
         def extract() -> Table:
@@ -268,7 +275,7 @@ class Database(ABC):
     def grow(self, known: Mapping[str, Growing], shortcut: Shortcut | None = None) -> None:
         """Evaluates a recursive stratum into those empty relations. They keep rows that are subsumed later."""
         stratum = tuple(known)
-        first = {name: known[name].add(self._first_rows(name, stratum)) for name in stratum}
+        first = {name: known[name].add(self._first_rows(self._definitions[name])) for name in stratum}
         self._growing.update(known)
         self.work = 0
         try:
@@ -284,7 +291,7 @@ class Database(ABC):
         triggers: dict[str, list[Trigger]] = {name: [] for name in stratum}
         for rule in (rule for name in stratum for rule in self.program.rules[name]):
             atoms = p.atoms_of(stratum, rule)
-            for atom in atoms if atoms and not self._cannot_hold(rule.body) else ():
+            for atom in atoms if atoms and not self._cannot_hold(demands(rule.body)) else ():
                 run = self._from_rows_of(atom, rule)
                 if sieve := sieves.get(rule.head.relation):
                     run = partial(_before_sifting, run, sieve)
@@ -347,11 +354,6 @@ def _before_sifting(run: Operation, sieve: Operation, rows: Rows) -> Rows:
 def _invents(rule: p.Rule) -> bool:
     matched = {variable.name for each in rule.body if isinstance(each, p.Atom) for variable in p.variables_of(each)}
     return any(variable.name not in matched for variable in p.variables_of(rule.head))
-
-
-@lru_cache(maxsize=1 << 14)
-def _rule_task(rule: p.Rule) -> Task:
-    return head_task(rule.body, (), rule.head.arguments)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -13,7 +13,7 @@ class Demand(NamedTuple):
 
     atom: p.Atom
     beside: p.Body
-    columns: tuple[tuple[int, tuple[p.Const, ...]], ...]
+    columns: list[tuple[int, tuple[p.Const, ...]]]
 
 
 @lru_cache(maxsize=1 << 14)
@@ -23,8 +23,12 @@ def demands(body: p.Body) -> tuple[Demand, ...]:
     found: list[Demand] = []
     for literal in body:
         if isinstance(literal, p.Atom):
-            allowed = ((term,) if isinstance(term, p.Const) else options.get(term.name) for term in literal.arguments)
-            found.append(Demand(literal, body, tuple((i, each) for i, each in enumerate(allowed) if each)))
+            columns = [
+                (position, (term,) if isinstance(term, p.Const) else options[term.name])
+                for position, term in enumerate(literal.arguments)
+                if isinstance(term, p.Const) or options.get(term.name)
+            ]
+            found.append(Demand(literal, body, columns))
         elif isinstance(literal, p.Aggregation) and (literal.keys or literal.function in ("min", "max")):
             found += demands(literal.body)
     return tuple(found)

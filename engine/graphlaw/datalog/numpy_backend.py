@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 from graphlaw.datalog import walks
 from graphlaw.datalog.budget import Limits, OverBudget, Overflow
@@ -12,6 +13,7 @@ from graphlaw.datalog.growing import Growing
 from graphlaw.datalog.joins import SLICE, Rows, Source, count_matches
 from graphlaw.datalog.operators import Operator, Solver
 from graphlaw.datalog.plan import Reading, Step, Task, plan, plan_as_written
+from graphlaw.datalog.small import solve_small
 from graphlaw.datalog.table import FEW, Table
 from graphlaw.language import program as p
 
@@ -49,17 +51,23 @@ class Pipeline(Solver):
         self._database = database
         self._operators: list[Operator] = []
         self._unplanned: Iterator[Step] | None = None
-        self._estimator = Estimator(database)
         self._seen = 0
         self._plan_at = 0
         self._work_before = 0
+
+    @cached_property
+    def _estimator(self) -> Estimator:
+        return Estimator(self._database)
 
     @property
     def steps(self) -> Sequence[Step]:
         return [operator.step for operator in self._operators]
 
     def run(self, rows: Rows) -> Rows:
+        may_be_small = not self._seen and rows and not self._database.settings.profile
         self._seen += len(rows)
+        if may_be_small and (solutions := solve_small(self._task, self._database, rows)) is not None:
+            return solutions
         if self._seen > self._plan_at:
             self._plan_at = max(8 * self._seen, WORTH_PLANNING)
             self._operators, self._unplanned = [], self._plan()

@@ -7,11 +7,11 @@ any more are dropped.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from functools import lru_cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from graphlaw.datalog.table import Positions
@@ -27,7 +27,7 @@ class Task(NamedTuple):
     outputs: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Reading:
     """An atom or a set, as a table with one column for each variable that matters outside it."""
 
@@ -51,7 +51,7 @@ class Kind(Enum):
     AGGREGATE = auto()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Step:
     """Extends rows of the variables `before` by those that it `adds`, and keeps the variables `after`."""
 
@@ -85,8 +85,13 @@ Estimate = Callable[[Reading, Sequence[str], Sequence[Reading]], float]
 def head_task(body: p.Body, given: tuple[str, ...], head: Sequence[p.Term]) -> Task:
     """Makes variables of the head's constants."""
     outputs = [term if isinstance(term, p.Var) else p.Var(f"#head{i}", term.span) for i, term in enumerate(head)]
-    constants = (p.Compare("=", a, b, b.span) for a, b in zip(outputs, head, strict=True) if a is not b)
-    return Task((*body, *constants), given, tuple(variable.name for variable in outputs))
+    constants = [p.Compare("=", a, b, b.span) for a, b in zip(outputs, head, strict=True) if a is not b]
+    return Task((*body, *constants), given, _names(outputs))
+
+
+@lru_cache(maxsize=1 << 14)
+def rule_task(rule: p.Rule) -> Task:
+    return head_task(rule.body, (), rule.head.arguments)
 
 
 def read(literal: p.Atom | p.OneOf, beside: p.Body, matters: Callable[[str], bool]) -> Reading:
@@ -110,44 +115,83 @@ def plan_as_written(task: Task) -> tuple[Step, ...]:
 
 def plan(task: Task, estimate: Estimate) -> Iterator[Step]:
     """Chooses each step only when it is asked for, so that `estimate` can look at the rows that the last one gave."""
-    names = {literal: {variable.name for variable in p.variables_of(literal)} for literal in task.body}
-    uses = Counter([*task.given, *task.outputs, *(name for each in names.values() for name in each)])
-    readings: dict[p.Literal, Reading] = {
-        literal: read(literal, task.body, lambda name: uses[name] > 1)
-        for literal in task.body
-        if isinstance(literal, p.Atom | p.OneOf)
-    }
-    waiting, bound = list(task.body), task.given
-    if not waiting:
-        yield Step(Kind.PROJECT, None, bound, (), task.outputs, tuple(map(bound.index, task.outputs)), ())
-    while waiting:
-        literal = _choose(waiting, readings, bound, estimate)
-        waiting.remove(literal)
-        needed = set(task.outputs).union(*(names[each] for each in waiting))
-        step = _step(literal, readings.get(literal), bound, needed, None if waiting else task.outputs)
-        bound = step.after
+    if not task.body:
+        given, outputs = task.given, task.outputs
+        yield Step(Kind.PROJECT, None, given, (), outputs, tuple(map(given.index, outputs)), ())
+    fork = _first_fork(task)
+    while fork:
+        step, fork = fork.take(fork.choose(estimate))
         yield step
 
 
-def _choose(
-    waiting: list[p.Literal], readings: dict[p.Literal, Reading], bound: tuple[str, ...], estimate: Estimate
-) -> p.Literal:
-    ready: list[tuple[Urgency, p.Literal]] = []
-    joins: list[Reading] = []
-    for literal in waiting:
-        if (reading := readings.get(literal)) and not all(name in bound for name in reading.variables):
-            joins.append(reading)
-        elif p.binds(literal, bound) is not None:
-            ready.append((_urgency(literal, bound), literal))
-    urgency, first = min(ready, key=lambda pair: pair[0], default=(Urgency.LAST, None))
-    if first and (urgency < Urgency.COSTLY or not joins):
-        return first
-    connected = [reading for reading in joins if any(name in bound for name in reading.variables)]
-    choices = connected or _best_starts(joins, waiting, bound)
-    if len(choices) == 1 and urgency is Urgency.LAST:
-        return choices[0].literal
-    growth, best = min(((estimate(each, bound, joins), each) for each in choices), key=lambda pair: pair[0])
-    return first if first and urgency is Urgency.COSTLY and growth > 1 else best.literal
+class _Parts(NamedTuple):
+    """What all plans of a task have in common."""
+
+    outputs: tuple[str, ...]
+    names: dict[p.Literal, set[str]]
+    readings: dict[p.Literal, Reading]
+
+
+@lru_cache(maxsize=1 << 14)
+def _first_fork(task: Task) -> _Fork | None:
+    names = {literal: {variable.name for variable in p.variables_of(literal)} for literal in task.body}
+    seen, repeated = set(task.outputs), set(task.outputs).intersection(task.given)
+    seen.update(task.given)
+    for each in names.values():
+        repeated |= seen & each
+        seen |= each
+    readings: dict[p.Literal, Reading] = {
+        literal: read(literal, task.body, repeated.__contains__)
+        for literal in task.body
+        if isinstance(literal, (p.Atom, p.OneOf))
+    }
+    return _Fork(_Parts(task.outputs, names, readings), list(task.body), task.given) if task.body else None
+
+
+class _Fork:
+    """A plan so far. It keeps the steps that were tried from it, so planning again costs only the estimates."""
+
+    __slots__ = ("_bound", "_choices", "_first", "_joins", "_parts", "_taken", "_urgency", "_waiting")
+
+    def __init__(self, parts: _Parts, waiting: list[p.Literal], bound: tuple[str, ...]) -> None:
+        self._parts, self._waiting, self._bound = parts, waiting, bound
+        self._taken: dict[p.Literal, tuple[Step, _Fork | None]] = {}
+        self._joins: list[Reading] = []
+        self._choices: list[Reading] = []
+        self._first: p.Literal | None = None
+        self._urgency = Urgency.LAST
+        known = set(bound)
+        for literal in waiting:
+            if (reading := parts.readings.get(literal)) and not known.issuperset(reading.variables):
+                self._joins.append(reading)
+            elif reading or p.binds(literal, known) is not None:
+                urgency = Urgency.TEST if reading else _urgency(literal, bound)
+                if not self._first or urgency < self._urgency:
+                    self._first, self._urgency = literal, urgency
+        if self._joins and self._urgency >= Urgency.COSTLY:
+            connected = [reading for reading in self._joins if not known.isdisjoint(reading.variables)]
+            self._choices = connected or _best_starts(self._joins, waiting, bound)
+
+    def choose(self, estimate: Estimate) -> p.Literal:
+        first, choices = self._first, self._choices
+        if first and not choices:
+            return first
+        if len(choices) == 1 and self._urgency is Urgency.LAST:
+            return choices[0].literal
+        growths = [estimate(each, self._bound, self._joins) for each in choices]
+        if first and self._urgency is Urgency.COSTLY and min(growths) > 1:
+            return first
+        return choices[growths.index(min(growths))].literal
+
+    def take(self, literal: p.Literal) -> tuple[Step, _Fork | None]:
+        if literal not in self._taken:
+            outputs, names, readings = self._parts
+            waiting = self._waiting.copy()
+            waiting.remove(literal)
+            needed = set(outputs).union(*map(names.__getitem__, waiting))
+            step = _step(literal, readings.get(literal), self._bound, needed, None if waiting else outputs)
+            self._taken[literal] = step, _Fork(self._parts, waiting, step.after) if waiting else None
+        return self._taken[literal]
 
 
 def _best_starts(joins: list[Reading], waiting: list[p.Literal], bound: tuple[str, ...]) -> list[Reading]:
@@ -171,8 +215,6 @@ def _best_starts(joins: list[Reading], waiting: list[p.Literal], bound: tuple[st
 
 def _urgency(literal: p.Literal, bound: tuple[str, ...]) -> Urgency:
     match literal:
-        case p.Atom() | p.OneOf():
-            return Urgency.TEST
         case p.Negation((p.Atom() | p.OneOf(),)):
             return Urgency.ABSENCE
         case p.Aggregation() if literal.keys and bound and set(bound).isdisjoint(_names(literal.witnesses)):
@@ -202,6 +244,8 @@ def _step(
     inner = None
     columns: tuple[str, ...] = ()
     match literal:
+        case _ if reading:
+            kind = Kind.PRESENT if set(bound).issuperset(reading.variables) else Kind.JOIN
         case p.Negation((p.Atom() | p.OneOf() as negated,)):
             kind, reading = Kind.ABSENT, read(negated, (), _names(literal.outer).__contains__)
         case p.Negation():
@@ -214,16 +258,15 @@ def _step(
             kind, columns = Kind.ASSIGN, (assigned,)
         case p.Compare():
             kind = Kind.FILTER
-        case p.Builtin():
-            kind = Kind.ASK_HOST
         case _:
-            kind = Kind.PRESENT if reading and all(name in bound for name in reading.variables) else Kind.JOIN
+            kind = Kind.ASK_HOST
     columns = reading.variables if reading else columns
-    key = tuple(position for position, name in enumerate(columns) if name in bound)
-    adds = tuple(name for name in columns if name not in bound)
+    looked_up = [*filter(bound.__contains__, columns)]
+    key = tuple([position for position, name in enumerate(columns) if name in bound])
+    adds = tuple(filterfalse(bound.__contains__, columns))
     every = bound + adds
-    after = tuple(name for name in every if name in needed) if last is None else last
-    shared = tuple(bound.index(columns[position]) for position in key)
+    after = tuple(filter(needed.__contains__, every)) if last is None else last
+    shared = tuple(map(bound.index, looked_up))
     return Step(kind, literal, bound, adds, after, tuple(map(every.index, after)), shared, reading, key, inner)
 
 
@@ -239,4 +282,4 @@ def solutions_task(aggregation: p.Aggregation) -> Task:
 
 
 def _names(variables: Sequence[p.Var]) -> tuple[str, ...]:
-    return tuple(variable.name for variable in variables)
+    return tuple([variable.name for variable in variables])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import repeat
+from itertools import chain, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
@@ -72,7 +72,7 @@ def others(positions: Positions, width: int) -> Positions:
 class Table:
     """Immutable, so it keeps the selections and indexes made from it. Only a table in mid-rule may repeat a row."""
 
-    __slots__ = ("_columns", "_derived", "_rows", "is_set", "size", "width")
+    __slots__ = ("_columns", "_rows", "derived", "is_set", "size", "width")
 
     def __init__(
         self, width: int, size: int, rows: Collection[Row] | None, columns: Sequence[Column] | None, is_set: bool
@@ -82,7 +82,7 @@ class Table:
         self.is_set = is_set
         self._rows = rows
         self._columns = columns
-        self._derived: dict[object, Any] = {}
+        self.derived: dict[object, Any] = {}
 
     @classmethod
     def of(cls, rows: Collection[Row], width: int) -> Table:
@@ -98,11 +98,13 @@ class Table:
     @classmethod
     def union(cls, parts: Iterable[Collection[Row]], width: int, *, disjoint: bool = False) -> Table:
         """May repeat a row, unless the parts are sets and `disjoint`."""
-        tables = [cls.of(part, width) for part in parts if len(part)]
-        if len(tables) == 1:
-            return tables[0]
-        if not width or sum(table.size for table in tables) <= FEW:
-            return cls.of(set().union(*tables), width)
+        filled = [*filter(len, parts)]
+        if len(filled) == 1:
+            return cls.of(filled[0], width)
+        size = sum(map(len, filled))
+        if not width or size <= FEW or (size <= MANY and Table not in map(type, filled)):
+            return cls.of(set().union(*filled), width)
+        tables = [cls.of(part, width) for part in filled]
         columns = [np.concatenate(pieces) for pieces in zip(*(table.columns for table in tables), strict=True)]
         return cls.of_columns(columns, is_set=disjoint and all(table.is_set for table in tables))
 
@@ -114,7 +116,11 @@ class Table:
             return iter(self._rows)
         if not self.width:
             return repeat((), self.size)
-        return zip(*(column.tolist() for column in self.columns), strict=True)
+        rows = zip(*[column.tolist() for column in self.columns], strict=True)
+        if self.size > MANY:
+            return rows
+        self._rows = list(rows)
+        return iter(self._rows)
 
     def __contains__(self, row: object) -> bool:
         return isinstance(row, tuple) and self.tester()(row[0] if self.width == 1 else row)
@@ -122,11 +128,17 @@ class Table:
     @property
     def columns(self) -> Sequence[Column]:
         if self._columns is None:
-            matrix = np.array(list(self), np.int64).reshape(self.size, self.width)
-            self._columns = [narrow(np.ascontiguousarray(column)) for column in matrix.T]
+            try:
+                self._columns = self._as_columns(np.int32)
+            except OverflowError:
+                self._columns = [*map(narrow, self._as_columns(np.int64))]
             if self.size > MANY:
                 self._rows = None
         return self._columns
+
+    def _as_columns(self, kind: type[np.int32 | np.int64]) -> list[Column]:
+        cells = np.fromiter(chain.from_iterable(self), kind, self.size * self.width)
+        return [*cells.reshape(self.size, self.width).T.copy()]
 
     def project(self, positions: Positions) -> Table:
         if positions == tuple(range(self.width)):
@@ -198,16 +210,16 @@ class Table:
 
     def is_scanned(self, positions: Positions, lookups: int) -> bool:
         """Whether so few lookups are better made by reading the columns through than by building an index."""
-        has_index = positions in self._derived or (len(positions) == self.width and "members" in self._derived)
+        has_index = positions in self.derived or (len(positions) == self.width and "members" in self.derived)
         if self.size <= SCAN_RATIO * max(lookups, MANY) or not positions or has_index:
             return False
-        return bool(self._derived.get(("scans", positions), 0) < MAX_SCANS)
+        return bool(self.derived.get(("scans", positions), 0) < MAX_SCANS)
 
     def narrowed(self, positions: Positions, keys: Sequence[Column]) -> Table:
         """At least the rows that have one of those keys, of which there must be one. Mostly, the table itself."""
         if not self.is_scanned(positions, len(keys[0])):
             return self
-        self._derived["scans", positions] = self._derived.get(("scans", positions), 0) + 1
+        self.derived["scans", positions] = self.derived.get(("scans", positions), 0) + 1
         rows = np.flatnonzero(among(self.columns[positions[0]], keys[0]))
         for position, wanted in zip(positions[1:], keys[1:], strict=True):
             rows = rows[among(self.columns[position].take(rows), wanted)]
@@ -229,7 +241,9 @@ class Table:
     def has_any(self, position: int, values: Iterable[int]) -> bool:
         """Whether that column has one of the values."""
         if self.size <= MANY:
-            return not self._kept(position, lambda: {*map(itemgetter(position), self)}).isdisjoint(values)
+            if (present := self.derived.get(("values", position))) is None:
+                present = self.derived["values", position] = {*map(itemgetter(position), self)}
+            return not present.isdisjoint(values)
         return any(value in self.columns[position] for value in values)
 
     def tester(self) -> Callable[[Any], bool]:
@@ -270,15 +284,15 @@ class Table:
         return find
 
     def _kept(self, name: object, make: Callable[[], Made]) -> Made:
-        found: Made | None = self._derived.get(name)
+        found: Made | None = self.derived.get(name)
         if found is None:
-            found = self._derived[name] = make()
+            found = self.derived[name] = make()
         return found
 
     def kept_bytes(self) -> int:
         """Roughly, the memory of the selections and indexes."""
-        indexes = sum(each.nbytes for each in self._derived.values() if isinstance(each, Index | Members))
-        selections = (each for each in self._derived.values() if isinstance(each, Table))
+        indexes = sum(each.nbytes for each in self.derived.values() if isinstance(each, Index | Members))
+        selections = (each for each in self.derived.values() if isinstance(each, Table))
         return indexes + sum(each.nbytes + each.kept_bytes() for each in selections)
 
     @property
@@ -287,7 +301,7 @@ class Table:
 
     def forget(self) -> None:
         """Frees the selections and indexes, which are made again when needed."""
-        self._derived = {}
+        self.derived = {}
 
 
 def add_to_buckets(buckets: dict[Any, list[Row]], rows: Iterable[Row], positions: Positions, width: int) -> None:

@@ -100,12 +100,19 @@ class Values:
         self.symbols = symbols
         self._params = params
         self._text_made = 0
+        self._options: dict[p.OneOf, Table] = {}
 
     def value(self, constant: p.Const) -> int | str:
         return self._params.get(constant.parameter, constant.value)
 
     def code(self, constant: p.Const) -> int:
-        return self.symbols.code(value) if isinstance(value := self.value(constant), str) else value
+        value = self.value(constant) if constant.parameter else constant.value
+        return self.symbols.code(value) if isinstance(value, str) else value
+
+    def options(self, choice: p.OneOf) -> Table:
+        if choice not in self._options:
+            self._options[choice] = Table.of(set(zip(map(self.code, choice.options), strict=True)), 1)
+        return self._options[choice]
 
     def on_row(self, expression: p.Expression, layout: Layout) -> Callable[[Row], int | None]:
         if isinstance(expression, p.Var):

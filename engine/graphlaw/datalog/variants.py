@@ -3,14 +3,20 @@
 from functools import lru_cache
 
 from graphlaw.language.program import Program, Rule, parameters_in
+from graphlaw.language.stored_rules import StoredRules
 
 
 @lru_cache(maxsize=256)
 def differences(program: Program, base: Program) -> frozenset[str]:
     """The relations that may have other rows under `program` than under `base`."""
     different: set[str] = set()
+    suspects = program.rules.unlike(base.rules) if isinstance(program.rules, StoredRules) else None
+    if suspects is None or program.relations is not base.relations:
+        suspects = set(program.relations)
     for name, stratum in program.strata.items():
-        if not _defined_alike(name, program, base) or not different.isdisjoint(program.needs[name]):
+        if not different.isdisjoint(program.needs[name]) or (
+            name in suspects and not _defined_alike(name, program, base)
+        ):
             different.update(stratum)
     return frozenset(different)
 
@@ -20,7 +26,9 @@ def _defined_alike(name: str, program: Program, base: Program) -> bool:
         return False
     if program.relations[name] is base.relations[name] and program.rules[name] == base.rules[name]:
         return True
-    return _as_written(name, program) == _as_written(name, base) and _defaults(name, program) == _defaults(name, base)
+    if _as_written(name, program) != _as_written(name, base):
+        return False
+    return program.relations is base.relations or _defaults(name, program) == _defaults(name, base)
 
 
 def _rules(name: str, program: Program) -> list[Rule]:

@@ -16,6 +16,7 @@ from graphlaw.errors import GraphlawError
 from graphlaw.language.policy import Policy
 from graphlaw.language.shipped import ALGORITHMS, GRAMMAR, policy_path
 from graphlaw.language.source import Source
+from graphlaw.language.stored_rules import for_storage
 
 PolicyName = str | os.PathLike[str]
 TEXT = "<policy>"
@@ -54,19 +55,18 @@ def _slot(*_key: object) -> list[Policy]:
 
 def _is_current(policy: Policy) -> bool:
     try:
-        files = (source for source in policy.sources if not re.fullmatch("<.*>", source.path))
+        files = (source for source in policy.sources if source.path[:1] + source.path[-1:] != "<>")
         unchanged = all(_text_now(source) == source.text for source in files)
     except (GraphlawError, OSError):
         return False
-    return unchanged and not any(Path(path).is_file() for path in policy.absent)
+    return unchanged and not any(map(os.path.isfile, policy.absent))
 
 
 def _text_now(source: Source) -> str:
     """A user's file may be written twice within one tick of the clock, so it is always read."""
-    path = Path(source.path)
     if not source.is_shipped:
-        return Source.read(path).text
-    status = path.stat()
+        return Source.read(Path(source.path)).text
+    status = os.stat(source.path)  # noqa: PTH116, since making a Path takes longer than the call.
     return _shipped_text(source.path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
@@ -92,5 +92,5 @@ def _from_disk(roots: Sequence[Source], name: str) -> Policy:
 
     policy = compile_policy(roots)
     with contextlib.suppress(RecursionError):
-        store(entry, pickle.dumps(policy), version)
+        store(entry, pickle.dumps(for_storage(policy)), version)
     return policy

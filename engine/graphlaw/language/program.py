@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias
 
 from graphlaw.language.source import Span
+from graphlaw.language.stored_rules import StoredRules
 from graphlaw.language.types import Type
 
 
@@ -253,9 +255,19 @@ class Program:
     strata: Mapping[str, tuple[str, ...]]
     """For each relation, those that are evaluated together with it. A key comes after the keys that it needs."""
 
-    @property
-    def by_host_name(self) -> dict[str, Relation]:
+    @cached_property
+    def by_host_name(self) -> Mapping[str, Relation]:
         return {relation.host_name: relation for relation in self.relations.values()}
+
+    @cached_property
+    def inputs(self) -> Mapping[str, Relation]:
+        return {name: relation for name, relation in self.relations.items() if relation.input is not None}
+
+    @cached_property
+    def users_rules(self) -> Mapping[str, list[Rule]]:
+        """Those that a user had a hand in, if only by a veto. The shipped rules' tests count as users' files."""
+        names = self.rules.with_users_rules if isinstance(self.rules, StoredRules) else self.rules
+        return {name: own for name in names if (own := [*filter(_is_users, self.rules[name])])}
 
     def is_recursive(self, relation: str) -> bool:
         return relation in self.needs[relation] or len(self.strata[relation]) > 1
@@ -265,10 +277,14 @@ class Program:
         found = set(relations)
         queue = list(found)
         while queue:
-            new = set(self.needs[queue.pop()]) - found
-            found |= new
-            queue += new
+            queue = [*set().union(*map(self.needs.__getitem__, queue)) - found]
+            found.update(queue)
         return found
+
+
+@lru_cache(maxsize=1 << 13)
+def _is_users(rule: Rule) -> bool:
+    return any(each.span.source.is_users for each, _ in walk((rule.head, *rule.body)))
 
 
 def variables_in(expressions: Iterable[Expression]) -> Iterator[Var]:
@@ -295,9 +311,9 @@ def parameters_in(literals: Iterable[Literal]) -> Iterator[Const]:
 
 def variables_of(literal: Literal) -> tuple[Var, ...]:
     """The variables that a literal shares with the body that it stands in."""
+    if isinstance(literal, (Atom, Builtin)):
+        return tuple([term for term in literal.arguments if isinstance(term, Var)])
     match literal:
-        case Atom() | Builtin():
-            return tuple(variables_in(literal.arguments))
         case OneOf():
             return (literal.variable,)
         case Compare():

@@ -43,7 +43,7 @@ class Source:
     def is_shipped(self) -> bool:
         return self.path.endswith(".dl") and is_shipped(self.path)
 
-    @property
+    @cached_property
     def is_users(self) -> bool:
         """The shipped rules' tests stand in for users' files."""
         return not self.is_shipped or self.name.startswith("tests/")

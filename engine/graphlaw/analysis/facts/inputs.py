@@ -22,7 +22,7 @@ Facts = Mapping[str, Iterable[Sequence[Value]]]
 
 
 def input_relations(policy: Policy) -> dict[str, Relation]:
-    return {name: relation for name, relation in policy.program.relations.items() if relation.input is not None}
+    return dict(policy.program.inputs)
 
 
 def input_named(name: str, policies: Iterable[Policy]) -> Relation:

@@ -51,6 +51,7 @@ class Templates:
         self._examples: list[OpDef | bytes] = []
         self._keys: list[frozenset[str]] = []
         self._key_sets: dict[frozenset[str], frozenset[str]] = {}
+        self._all_keys: set[str] = set()
         self._by_digest: dict[tuple[bytes, bool], int] = {}
         self._by_outline: dict[bytes, int] = {}
         self._planned = bytearray()
@@ -93,7 +94,7 @@ class Templates:
 
     def facts(self, relation: OpRelation, keys: Keys, nodes: Column, templates: Column) -> list[Column]:
         """The rows of these nodes, which have these templates."""
-        if not (cells := self._table(relation, keys).cells):
+        if (keys is not None and self._all_keys.isdisjoint(keys)) or not (cells := self._table(relation, keys).cells):
             return [nodes[:0]] * (1 + relation.width)
         owners, *columns = np.array(cells).reshape(-1, 1 + relation.width).T
         counts = np.bincount(owners, minlength=len(self._examples))
@@ -105,6 +106,7 @@ class Templates:
         self._planned.append(planned)
         keys = frozenset(op.attr).union(*(tensor.attr for tensor in (*op.input_desc, *op.output_desc)))
         self._keys.append(self._key_sets.setdefault(keys, keys))
+        self._all_keys |= keys
         self._examples.append(held)
         return len(self._examples) - 1
 
