@@ -33,7 +33,7 @@ $(BIN)/graphlaw: pyproject.toml | $(BIN)/python
 	touch $@
 
 .venv/torch: .venv/dev
-	$(BIN)/python -m pip install -q torch==2.13.0
+	$(BIN)/python -m pip install -q -e '.[dev,torch]'
 	touch $@
 
 $(BIN)/python:

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 import graphlaw
-from benchmarks import built, commands, constructs, evaluator, files
+from benchmarks import built, commands, constructs, evaluator, files, pytorch
 
 SECTIONS = {
     "yardsticks": commands.yardsticks,
@@ -23,6 +23,7 @@ SECTIONS = {
     "built": built.run,
     "hostile": commands.hostile,
     "scaling": commands.scaling,
+    "pytorch": pytorch.run,
 }
 
 

@@ -4,24 +4,9 @@ import pytest
 import torch
 
 import graphlaw
-from graphlaw.torch import optimize, to_graph, verify
+from graphlaw.torch import optimize, to_graph
 from support.shared import REPOSITORY
-from support.torch_runs import as_written, blend_, function, inputs, observed
-
-
-def exported(text, **options):
-    module = type("Program", (torch.nn.Module,), {"forward": staticmethod(function(text))})()
-    with torch.no_grad():
-        return torch.export.export(module, tuple(inputs()), **options)
-
-
-@pytest.fixture(params=["live", "file"])
-def read(request, tmp_path):
-    def from_file(program):
-        torch.export.save(program, tmp_path / "model.pt2")
-        return graphlaw.load(tmp_path / "model.pt2")
-
-    return to_graph if request.param == "live" else from_file
+from support.torch_runs import as_written, blend_, exported, function, observed
 
 
 def sharing(graph, name):
@@ -40,8 +25,14 @@ def test_views_are_those_that_run_as_views(read):
 
 @pytest.mark.parametrize("shapes", [None, ({0: torch.export.Dim.AUTO}, None, None)])
 def test_a_write_through_an_idle_dropout_stays_off_the_input(shapes):
-    text = "t = x.clone(); torch.dropout(t, 0.5, False).add_(1); return t * 2"
+    text = "t = x.clone(); torch.dropout(t, 0.5, False).add_(1); return t * 2, (torch.dropout(x, 0.0, True) + 1).sum()"
     assert observed(optimize(exported(text, dynamic_shapes=shapes)).module()) == observed(function(text))
+
+
+def test_each_result_of_meshgrid_is_a_view_of_its_own_input(read):
+    graph = read(exported("return torch.meshgrid(x[0], y[0], indexing='xy')"))
+    rows = graphlaw.query(graph, 'output_buffer("meshgrid", out, _buffer), origin(_buffer, n, 0)')
+    assert rows == [{"out": 0, "n": "x"}, {"out": 1, "n": "y"}]
 
 
 def test_batch_norm_writes_its_statistics_only_in_training(read):
@@ -75,21 +66,6 @@ def test_symbolic_sizes_count_as_their_examples(read):
     graph = read(exported("return (x * 2).reshape(x.shape[0] * 4)", dynamic_shapes=({0: rows}, None, None)))
     assert graphlaw.query(graph, 'output_bytes("mul", 0, bytes)') == [{"bytes": 64}]
     assert graphlaw.memory(graph).peak_bytes >= 128
-
-
-BRANCH = "r = torch.cond(x.sum() > 0, lambda a: a.sin(), lambda a: a.cos(), (y.clone(),)); r.add_(1); return r"
-LOOP = "return torch.while_loop(lambda a, b: a.sum() < 999, lambda a, b: (a + b, b * 2), (x, y)), x + 1"
-
-
-@pytest.mark.parametrize("text", [BRANCH, LOOP])
-def test_subgraphs_are_read_and_left_alone(read, text):
-    program = exported(text)
-    graph = read(program)
-    assert len(graphlaw.query(graph, "subgraph(_, branch, _)")) == 2
-    assert graphlaw.check(graph) == []
-    after = optimize(program)
-    assert observed(after.module()) == observed(program.module())
-    assert {finding.rule for finding in verify(program, after)} == {"undecided"}
 
 
 def test_a_file_knows_a_custom_op_only_once_it_is_functional(tmp_path):

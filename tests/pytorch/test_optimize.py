@@ -7,7 +7,7 @@ import torch
 import graphlaw
 from graphlaw.torch import backend, optimize, verify
 from support.shared import REPOSITORY
-from support.torch_runs import as_written, function, functional, inputs, observed, ops, random_program
+from support.torch_runs import as_written, exported, function, functional, inputs, observed, ops, random_program
 
 VIEWS = {"slice", "select", "t", "view", "diagonal", "as_strided", "expand", "getitem"}
 
@@ -49,6 +49,10 @@ def test_functional_updates_go_in_place(text, expected):
         ("return x[2:].clone().as_strided((2, 2), (1, 2), 0) * 2", 1),
         ("t = x @ y; blend_(t, t.clone()); return t", 1),
         ("t = x.clone(); t.t_(); return t @ x", 1),
+        (
+            "t, u = x * 2, y * 2; t.t_(); return u.clone().view(-1) + 1, t.clone(memory_format=torch.contiguous_format).view(-1)",
+            1,
+        ),
     ],
 )
 def test_a_clone_stays_only_if_someone_could_tell(text, clones):
@@ -85,6 +89,50 @@ def test_the_result_holds_for_other_symbolic_sizes():
         return [torch.arange(36.0).reshape(6, 6), torch.eye(6) * 2, torch.tensor([0, 1])]
 
     assert observed(after, larger()) == observed(function(text), larger())
+
+
+def test_symbolic_windows_that_overlap_are_not_written():
+    text = "return torch.empty(4, 3, 2).copy_((x * 3).unfold(1, 2, 1) + 1)"
+    assert observed(optimize(as_written(text, "symbolic"))) == observed(function(text))
+
+
+def test_a_copy_at_the_traced_size_may_be_a_view_at_another():
+    text = "return (x[:, :2].contiguous() + 1).sum()"
+    after = optimize(exported(text, dynamic_shapes=({1: torch.export.Dim.AUTO}, None, None))).graph_module
+    assert observed(after, [torch.ones(4, 2), *inputs()[1:]])[0][0] == [[1, 1]] * 4
+
+
+def test_a_number_that_is_known_in_advance_is_still_read():
+    text = "o = i.clone(); i.add_(1); n = o[0].item(); torch._check(n == 3); return x * n"
+    assert observed(optimize(exported(text)).module()) == observed(function(text))
+
+
+def test_an_op_that_returns_its_input_is_no_update():
+    text = "return (torch.conj_physical(x) + 1).sum(), torch.conj_physical(y).mul_(2).sum()"
+    assert observed(optimize(exported(text)).module()) == observed(function(text))
+
+
+def test_nothing_is_rewritten_under_a_setting_that_is_not_known():
+    text = "with torch.autocast('cpu'): t = x @ y\n    return t + x"
+    traced = torch.fx.experimental.proxy_tensor.make_fx(function(text), pre_dispatch=True)(*inputs())
+    assert observed(optimize(traced)) == observed(function(text))
+
+
+class Halves(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("rows", torch.zeros(4, 4))
+        self.register_buffer("lower", self.rows[2:])
+
+    def forward(self, x, y, i):
+        old = self.lower.clone()
+        self.rows.add_(x)
+        return old @ y
+
+
+def test_buffers_share_memory_in_a_program_that_was_saved(tmp_path):
+    torch.export.save(torch.export.export(Halves(), tuple(inputs())), tmp_path / "model.pt2")
+    assert observed(optimize(torch.export.load(tmp_path / "model.pt2")).module()) == observed(Halves())
 
 
 class Cache(torch.nn.Module):
@@ -139,6 +187,13 @@ def test_the_backend_trains_as_eager_does():
         return [each.tolist() for each in (*net.buffers(), *(weight.grad for weight in net.parameters()))]
 
     assert trained(lambda net: torch.compile(net, backend=backend, fullgraph=True)) == trained(lambda net: net)
+
+
+def test_the_caller_may_update_a_result_of_the_backend():
+    x, y, _ = inputs()
+    compiled = torch.compile(lambda a: (a @ y).t() + 1, backend=backend, fullgraph=True)
+    compiled(x.requires_grad_()).mul_(2).sum().backward()
+    assert torch.equal(x.grad, torch.full((4, 4), 2.0) @ y.t())
 
 
 def test_the_backend_has_an_entry_point():

@@ -1,10 +1,12 @@
+import copy
+import operator
 import warnings
 
 import pytest
 import torch
 
 from graphlaw.torch import guard, verify
-from support.torch_runs import as_written, by_inductor, function, functional, inputs, observed, random_program
+from support.torch_runs import as_written, by_inductor, exported, function, functional, inputs, observed, random_program
 
 SWAP = "o = x.clone(); x.copy_(y); y.copy_(o); return x.sum()"
 
@@ -47,12 +49,37 @@ def test_a_program_is_its_functional_form(text):
             "return torch.as_strided_copy(x[1], (2,), (1,), 0)",
             "undecided",
         ),
+        ("return x.t().contiguous().uniform_() @ y", "return x.t().clone().uniform_() @ y", "undecided"),
+        ("return {'a': x + 1, 'b': y + 1}", "return {'b': x + 1, 'a': y + 1}", "undecided"),
+        ("t = torch.empty(0); torch.add(x, y, out=t); return t", "return x + y", "undecided"),
         ("x[0].add_(1)", "x[1].add_(1)", "undecided"),
         ("x.clone().t_(); return y + 1", "x.t_(); return y + 1", "undecided"),
     ],
 )
 def test_a_rewrite_that_is_not_proved(before, after, expected):
     assert rules(before, after) == [expected]
+
+
+def test_sizes_are_worked_out_again_after_a_pass():
+    before = as_written("return x[: x.shape[0] - 1] * 2", "symbolic")
+    after = torch.fx.GraphModule(before, copy.deepcopy(before.graph))
+    assert verify(before, after) == []
+    (node,) = after.graph.find_nodes(op="call_function", target=operator.sub)
+    node.update_arg(1, 2)
+    assert verify(before, after)
+
+
+def test_a_program_with_another_input_is_not_the_same():
+    before = as_written("return x + 1")
+    after = torch.fx.GraphModule(before, copy.deepcopy(before.graph))
+    after.graph.erase_node(after.graph.find_nodes(op="placeholder")[-1])
+    assert [each.message for each in verify(before, after)] == [
+        "undecided: i_1 is an input of only one of the programs"
+    ]
+
+
+def test_an_idle_dropout_draws_no_numbers():
+    assert verify(exported("return torch.dropout(x, 0.5, False) + 1"), exported("return x + 1")) == []
 
 
 def test_a_wrong_read_names_the_write():

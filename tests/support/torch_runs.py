@@ -44,6 +44,12 @@ def as_written(text, mode="fake"):
     return make_fx(function(text), tracing_mode=mode)(*inputs())
 
 
+def exported(text, **options):
+    module = type("Program", (torch.nn.Module,), {"forward": staticmethod(function(text))})()
+    with torch.no_grad():
+        return torch.export.export(module, tuple(inputs()), **options)
+
+
 def functional(text):
     """As a compiler gets it: functional ops, and then a `copy_` into each input that changes."""
     graphs = []

@@ -4,14 +4,15 @@ import copy
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 from unittest.mock import patch
 
 from graphlaw.analysis.findings import Finding
 from graphlaw.errors import GraphlawError
+from graphlaw.formats.pytorch import fx
 from graphlaw.formats.pytorch.updates import Mode
-from graphlaw.torch.verifying import verify_graphs
+from graphlaw.torch.verifying import verify_read
 
 _PASSES = ("remove_noop_ops", "reinplace_inplaceable_ops")
 # After these passes, Inductor restores the strides of results. Many results are only kept for the backward pass.
@@ -49,8 +50,8 @@ def _verified(run_pass: Callable[..., None]) -> Callable[..., None]:
         run_pass(*args)
         if _outline(graph) == _outline(before):
             return
-        module = graph.owning_module
-        findings = verify_graphs((module, before), (module, graph), Mode.AS_LOWERED, _remade_results(graph))
+        reader = partial(fx.read, graph.owning_module, spell_out=Mode.AS_LOWERED, given={})
+        findings = verify_read(reader, before, graph, _remade_results(graph))
         text = "\n".join(map(_explained, findings))
         if any(each.severity == "error" and each.rule not in _MAY_BE_MENDED for each in findings):
             raise UnsoundRewriteError(f"Inductor's {run_pass.__name__} changes what the program computes:\n{text}")

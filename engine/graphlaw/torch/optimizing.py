@@ -13,7 +13,7 @@ from graphlaw.formats.pytorch.updates import Mode
 from graphlaw.language.shipped import RULES
 from graphlaw.rewrite.changes import RemoveNode, edits
 from graphlaw.session import Session
-from graphlaw.torch.modules import graph_module
+from graphlaw.torch.modules import graph_module, read
 
 _POLICY = RULES / "safe" / "torch_rewrites.dl"
 
@@ -25,14 +25,14 @@ def optimize(program: Any) -> Any:
     """
     module = graph_module(program)
     try:
-        read = fx.read(module, module.graph, Mode.ALL)
+        calls = read(program, Mode.ALL)
     except fx.UntracedError as error:
         warnings.warn(f"graphlaw leaves the graph as it is: {error}", stacklevel=2)
         return _like(program, copy.deepcopy(module.graph))
-    before = read.graph()
+    before = calls.graph()
     after = Session(_POLICY, params={"autograd": int(torch.is_grad_enabled())}).optimize(before, None).graph
     removed = {before.names[edit.node] for edit in edits(before, after) if isinstance(edit, RemoveNode)}
-    return _like(program, rewriting.without(read, module.graph, removed))
+    return _like(program, rewriting.without(calls, module.graph, removed))
 
 
 def backend(module: Any, example_inputs: Sequence[Any]) -> Callable[..., Any]:
@@ -43,12 +43,18 @@ def backend(module: Any, example_inputs: Sequence[Any]) -> Callable[..., Any]:
     def compiler(traced: Any, _: Sequence[Any]) -> Any:
         # AOTAutograd runs both directions without autograd, and what the backward one needs is a result.
         with torch.no_grad():
-            return make_boxed_func(optimize(traced).forward)
+            run = optimize(traced).forward
+        return make_boxed_func(lambda *given: [_as_no_view(result) for result in run(*given)])
 
     compiled: Callable[..., Any] = aot_autograd(fw_compiler=compiler, keep_inference_input_mutations=True)(
         module, example_inputs
     )
     return compiled
+
+
+def _as_no_view(result: Any) -> Any:
+    """A result may now be a view of a temporary, and autograd would not let the caller update that in place."""
+    return result.detach() if isinstance(result, torch.Tensor) and result._is_view() else result
 
 
 def _like(program: Any, graph: Any) -> Any:

@@ -1,6 +1,7 @@
 """Judging another compiler's rewrite, from the graphs alone."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 import torch
@@ -12,7 +13,7 @@ from graphlaw.formats.pytorch import fx
 from graphlaw.formats.pytorch.updates import Mode
 from graphlaw.language.shipped import RULES
 from graphlaw.session import Session
-from graphlaw.torch.modules import graph_module, held_values, roles
+from graphlaw.torch.modules import held_values, keys, read, roles
 
 _RULES = RULES / "verify" / "torch.dl"
 
@@ -22,18 +23,17 @@ def verify(before: Any, after: Any) -> list[Finding]:
 
     An error shows that the rewrite is wrong. A warning of the rule `undecided` says why there is no proof.
     """
-    old, new = graph_module(before), graph_module(after)
     if reason := _other_setting(before, after):
         return [_undecided(reason)]
-    return verify_graphs((old, old.graph), (new, new.graph), Mode.PARTIAL)
+    return verify_read(partial(read, mode=Mode.PARTIAL), before, after)
 
 
-def verify_graphs(
-    before: tuple[Any, Any], after: tuple[Any, Any], mode: Mode, unused: Collection[int] = ()
+def verify_read(
+    reader: Callable[[Any], fx.Program], before: Any, after: Any, unused: Collection[int] = ()
 ) -> list[Finding]:
-    """Each side is an FX graph, after the module that holds its attributes. Nobody gets the `unused` results."""
+    """Nobody gets the `unused` results."""
     try:
-        old, new = (fx.read(*side, mode) for side in (before, after))
+        old, new = reader(before), reader(after)
     except fx.UntracedError as error:
         return [_undecided(str(error))]
     old.forget_results(unused)
@@ -43,7 +43,7 @@ def verify_graphs(
 
 def _other_setting(before: Any, after: Any) -> str:
     """The rules see only graphs, and take what has one name or place in both to be the same."""
-    if roles(before) != roles(after):
+    if roles(before) != roles(after) or keys(before) != keys(after):
         return "the programs have different signatures"
     old, new = held_values(before), held_values(after)
     with unset_fake_temporarily():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 
 from graphlaw.formats.assembly import Assembly, Draft, Port
@@ -17,7 +18,9 @@ from graphlaw.graph.schema import OpDef
 
 INPUT = "Data"
 BRANCH, LOOP = "higher_order.cond", "higher_order.while_loop"
-WITH_BODIES = (BRANCH, LOOP, "higher_order.wrap_with_set_grad_enabled", "higher_order.wrap_with_autocast")
+AUTOCAST = "higher_order.wrap_with_autocast"
+BLOCKS = (AUTOCAST, "higher_order.wrap_with_set_grad_enabled")
+WITH_BODIES = (BRANCH, LOOP, *BLOCKS)
 """The operands of these are the inputs of their subgraphs. The subgraphs of other ops are not read."""
 COLLECTIVES, WAIT = "_c10d_functional", "_c10d_functional.wait_tensor"
 
@@ -56,6 +59,7 @@ class Body:
     results: list[Port] = field(default_factory=list)
 
 
+@lru_cache(maxsize=1024)
 def place_in(stack_trace: str) -> str:
     """The innermost frame that is not PyTorch's own, as `file:line`."""
     frames = [frame for frame in _FRAME.findall(stack_trace) if not _TORCH_FILE.search(frame[0])]
@@ -104,10 +108,28 @@ def _add_call(draft: Draft, call: Call, earlier: Sequence[str]) -> None:
 
 
 def _describe(op: OpDef, call: Call) -> None:
-    layouts = call.outputs
+    lists = (call.outputs, call.arguments, call.tags, call.writes, call.returns, call.shares)
+    constants = [(key, each, type(each)) for key, each in call.constants.items() if isinstance(each, str | int)]
+    op.MergeFrom(_attributes(call.signature, call.place, tuple(constants), *map(tuple, lists)))
+
+
+@lru_cache(maxsize=1024)
+def _attributes(
+    signature: str,
+    place: str,
+    constants: Sequence[tuple[str, str | int, type]],
+    layouts: Sequence[Layout],
+    arguments: Sequence[str],
+    tags: Sequence[str],
+    writes: Sequence[int],
+    returns: Sequence[int],
+    shares: Sequence[int],
+) -> OpDef:
+    """Layers repeat. A constant comes with its type, since Python takes True and 1 to be one key."""
+    op = OpDef()
     texts = {
-        "arguments": call.arguments,
-        "tags": call.tags,
+        "arguments": arguments,
+        "tags": tags,
         "layouts": [str(layout) for layout in layouts],
         "forms": [layout.form for layout in layouts],
         "steps": [layout.steps for layout in layouts],
@@ -115,20 +137,21 @@ def _describe(op: OpDef, call: Call) -> None:
     }
     values: dict[str, Value] = {
         **{key: [_encoded(text) for text in each] for key, each in texts.items()},
-        "signature": _encoded(call.signature),
-        "place": _encoded(call.place),
-        "writes": call.writes,
-        "returns": call.returns,
-        "shares": call.shares,
+        "signature": _encoded(signature),
+        "place": _encoded(place),
+        "writes": writes,
+        "returns": returns,
+        "shares": shares,
         "row_major": [layout.row_major for layout in layouts],
         "spans": [*chain(*((out, *span) for out, layout in enumerate(layouts) for span in layout.spans()))],
     }
     for key, value in values.items():
         if value:
             set_value(op.attr[f"torch_{key}"], value)
-    for key, constant in call.constants.items():
-        if isinstance(constant, str) or (isinstance(constant, int) and abs(constant) < 2**63):
+    for key, constant, _ in constants:
+        if isinstance(constant, str) or abs(constant) < 2**63:
             set_value(op.attr[f"arg_{key}"], _encoded(constant) if isinstance(constant, str) else constant)
+    return op
 
 
 def _encoded(text: str) -> bytes:

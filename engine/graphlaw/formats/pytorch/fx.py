@@ -3,32 +3,46 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
-from torch._dispatch.python import enable_python_dispatcher, no_python_dispatcher
 from torch._ops import HigherOrderOperator, OpOverload, OpOverloadPacket
 from torch._prims_common import clone_preserve_strides
-from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
-from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols, has_free_symbols
+from torch._subclasses.fake_tensor import FakeTensor
 from torch.fx.node import map_aggregate, map_arg
 
 from graphlaw.errors import GraphlawError
 from graphlaw.formats.assembly import Port
 from graphlaw.formats.build import build
 from graphlaw.formats.pytorch import updates
-from graphlaw.formats.pytorch.calls import BRANCH, INPUT, WITH_BODIES, Body, Call, place_in, reading_of
-from graphlaw.formats.pytorch.layouts import Layout, Size, fills
+from graphlaw.formats.pytorch.calls import (
+    AUTOCAST,
+    BLOCKS,
+    BRANCH,
+    INPUT,
+    WITH_BODIES,
+    Body,
+    Call,
+    place_in,
+    reading_of,
+)
+from graphlaw.formats.pytorch.fakes import SYMBOLIC, faking, is_backed, is_plain, layout_of, leaves, storage_of
+from graphlaw.formats.pytorch.layouts import Layout
 from graphlaw.formats.pytorch.schemas import Schema, schema_of
 from graphlaw.graph.model import Graph
 from graphlaw.graph.names import Names
 
-_SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
-_LAYOUT_READERS = (torch.ops.aten.sym_stride.int, torch.ops.aten.sym_storage_offset.default, "stride", "storage_offset")
+Memo = dict[Hashable, Any]
+T = TypeVar("T")
+
+_SIZE_READERS = (torch.ops.aten.sym_size.int, torch.ops.aten.sym_numel.default)
+_ON_NUMBERS = re.compile(r"(_operator|math)\.\w+|torch\._?sym_\w+|builtins\.(round|abs|min|max)")
+_ITEMS = (torch.ops.aten.item.default, torch.ops.aten._local_scalar_dense.default)
 _NO_EXAMPLE = object()
 _schema_of = cache(schema_of)
 
@@ -42,6 +56,7 @@ class Value:
     """What a call gives. A backed symbolic number has no port: its expression says all."""
 
     fake: Any
+    layout: Layout
     port: Port | None = None
 
 
@@ -65,6 +80,14 @@ class Program:
     mode: Any
     body: Body
     names: Names
+    memo: Memo | None
+    """The outcomes of calls on fake tensors. Layers repeat, and such a call takes longer than all else."""
+    given: Mapping[str, Any] = field(default_factory=dict)
+    """By name, tensors that some inputs are known to get. They count for more than the examples."""
+    setting: str = ""
+    """The autocast blocks around it, which change what its calls compute."""
+    nested: bool = False
+    returned: Any = None
     values: dict[Any, Any] = field(default_factory=dict)
     """By FX node."""
     steps: dict[Any, list[Step]] = field(default_factory=dict)
@@ -80,24 +103,28 @@ class Program:
     def graph(self) -> Graph:
         return build(reading_of(self.body, "<fx>"), "<fx>")
 
-    def read(self, graph: Any) -> None:
+    def read(self, graph: Any) -> Program:
         for node in graph.nodes:
             self._node = node
             args, kwargs = map_arg((node.args, node.kwargs), self.values.__getitem__)
             if node.op == "output":
+                self.returned = args[0]
                 self.body.results = [self._result(leaf) for leaf in leaves(args)]
             elif node.op == "placeholder":
-                self.values[node] = self._input(self._recorded(), f"input {len(self.body.inputs)}", self.body.inputs)
+                example = self.given[node.name] if node.name in self.given else self._recorded()
+                self.values[node] = self._input(example, f"input {len(self.body.inputs)}", self.body.inputs)
             elif node.op == "get_attr":
                 held = operator.attrgetter(node.target)(self.module)
                 self.values[node] = held if isinstance(held, torch.fx.GraphModule) else self._attribute(held)
             elif node.target is operator.getitem and isinstance(args[0], list | tuple):
                 self.values[node] = args[0][args[1]]
-            elif _is_backed(recorded := node.meta.get("val")) and node.target not in _LAYOUT_READERS:
-                self.values[node] = Value(recorded)
+            elif is_backed(node.meta.get("val")) and _is_arithmetic(node.target, (args, kwargs)):
+                number = self._on_fakes(node.target, args, kwargs)
+                self.values[node] = Value(number, layout_of(number))
             else:
                 self.steps[node] = []
                 self.values[node] = updates.read(self, node, args, kwargs)
+        return self
 
     def call(
         self, target: Any, args: Sequence[Any], kwargs: Mapping[str, Any], role: str = "", tags: Sequence[str] = ()
@@ -105,58 +132,47 @@ class Program:
         """Adds a call. One with a `role` is made up, as a part of what the current node does."""
         node = self._node
         name = self.names.fresh(f"{node.name}/{role}") if role else node.name
-        op = _op_name(target)
-        bodies = [self._body(each) for each in args if op in WITH_BODIES and isinstance(each, torch.fx.GraphModule)]
-        named = _named(target, args, kwargs)
-        if bodies:
-            last = max(i for i, each in enumerate(args) if isinstance(each, torch.fx.GraphModule))
-            operands = [("", leaf) for leaf in leaves([*args[: op == BRANCH], *args[last + 1 :]])]
+        op, named = _op_name(target), _named(target, args, kwargs)
+        modules = [each for each in args if op in WITH_BODIES and isinstance(each, torch.fx.GraphModule)]
+        if modules:
+            handed = leaves(args[args.index(modules[0]) + len(modules) :])
+            operands = [("", leaf) for leaf in [*args[: op == BRANCH], *handed]]
         else:
             operands = [(key, leaf) for key, value in named.items() for leaf in leaves(value) if _port(leaf)]
-        fake, known = self._run(target, args, kwargs, bool(role))
-        schema = _schema_of(target) if isinstance(target, OpOverload) else Schema()
-        outputs: list[Any] = []
+        inner = [self._inner(each, handed, args[:4] if op == AUTOCAST else ()) for each in modules]
+        bodies = [each.body for each in inner]
 
-        def output(leaf: Any) -> Any:
-            if leaf is None:
-                return None
-            outputs.append(leaf)
-            return Value(leaf, Port(name, len(outputs) - 1))
+        def replayed() -> tuple[Any, Call]:
+            given = [leaf.fake for _, leaf in operands]
+            before = [layout_of(each) for each in given]
+            fake = self._on_fakes(target, args, kwargs)
+            relaid = before != [layout_of(each) for each in given]
+            if relaid and self.memo is not None:
+                raise UntracedError(f"{node.name} changes the layout of an input")
+            return fake, _described(target, named, operands, fake, ["changes_layout"] * relaid)
 
-        result = map_aggregate(fake, output)
-        arguments, layouts = [key for key, _ in operands], [layout_of(leaf) for leaf in outputs]
-        storages = [_storage(getattr(leaf, "fake", None)) for _, leaf in operands]
-        scalar = not isinstance(target, OpOverload) and not any(storages) and isinstance(fake, _SYMBOLIC)
-        tags = [*schema.tags, *tags, *["unknown"] * (not (known or scalar or bodies))]
-        tags += ["data_dependent"] * bool(node.meta.get("unbacked_bindings"))
-        constants = map_aggregate(named, _constant)
-        call = Call(
-            name,
-            op,
-            [_port(leaf) for _, leaf in operands],
-            layouts,
-            arguments,
-            schema.writes(arguments),
-            schema.returns(arguments, len(outputs)),
-            [storages.index(key) if (key := _storage(leaf)) and key in storages else -1 for leaf in outputs],
-            tags,
-            f"{updates.functional_name(target) or op}{sorted(constants.items())} -> {[each.form for each in layouts]}",
-            named,
-            place_in(node.meta.get("stack_trace") or ""),
-            bodies,
-            bool(role),
-        )
+        # Other Python code is never called: it could do anything. A new symbol would not be the one that the graph uses.
+        is_op, recorded = isinstance(target, OpOverload), node.meta.get("val")
+        from_data = bool(node.meta.get("unbacked_bindings")) or (target in _ITEMS and isinstance(recorded, SYMBOLIC))
+        if role or (is_op and not from_data) or _is_arithmetic(target, (args, kwargs)):
+            fake, like = self._once((self.setting, target, _outline(list(named.values()))), replayed)
+        else:
+            fake = _fakes(inner[0].returned) if inner and op in BLOCKS else self._recorded()
+            known = not _schema_of(target).returned if is_op else bodies
+            like = _described(target, named, operands, fake, ["unknown"] * (not known) + ["data_dependent"] * from_data)
+        inputs, place = [_port(leaf) for _, leaf in operands], place_in(node.meta.get("stack_trace") or "")
+        call = replace(like, name=name, inputs=inputs, place=place, bodies=bodies, made_up=bool(role))
+        call.tags, call.signature = [*like.tags, *tags], self.setting + like.signature
         self.body.calls.append(call)
+        outputs = ((layout, Port(name, out)) for out, layout in enumerate(like.outputs))
+        result = map_aggregate(fake, lambda leaf: None if leaf is None else Value(leaf, *next(outputs)))
         self.steps[node].append(Step(name, target, args, kwargs, result))
         return result
 
-    def _run(self, target: Any, args: Any, kwargs: Any, made_up: bool) -> tuple[Any, bool]:
-        """The result, and whether the call is understood. Python code is never called: it could do anything."""
-        if not isinstance(target, OpOverload) and target is not clone_preserve_strides:
-            return self._recorded(), False
-        if self._node.meta.get("unbacked_bindings") and not made_up:
-            return self._recorded(), not _schema_of(target).returned
-        return self._on_fakes(target, args, kwargs), True
+    def _once(self, key: Hashable, work: Callable[[], T]) -> T:
+        memo = {} if self.memo is None else self.memo
+        outcome: T = memo[key] if key in memo else memo.setdefault(key, work())
+        return outcome
 
     def overload(self, target: Any, args: Any, kwargs: Any) -> Any:
         """A pass may write `aten.clone` for `aten.clone.default`."""
@@ -164,16 +180,22 @@ class Program:
             return target
         return getattr(target, self._on_fakes(torch._C._jit_resolve_packet, (target._qualified_op_name, *args), kwargs))
 
-    def gives_layout_of_clone(self, fake: Any, target: Any, args: Any, kwargs: Any) -> bool:
-        return layout_of(fake.clone()) == layout_of(self._on_fakes(target, args, kwargs))
+    def gives_like_of_clone(self, target: Any, args: Any, kwargs: Any) -> bool:
+        """Whether the result has memory of its own, and the layout of a clone of the first argument."""
+
+        def tried() -> bool:
+            first, result = args[0].fake, self._on_fakes(target, args, kwargs)
+            return storage_of(result) != storage_of(first) and layout_of(first.clone()) == layout_of(result)
+
+        return self._once(("like a clone", target, _outline([args, *kwargs.items()])), tried)
 
     def _on_fakes(self, target: Any, args: Any, kwargs: Any) -> Any:
-        args, kwargs = map_aggregate((args, kwargs), lambda leaf: leaf.fake if isinstance(leaf, Value) else leaf)
+        args, kwargs = _fakes((args, kwargs))
         try:
             result = target(*args, **kwargs)
         except Exception as error:  # A fake kernel may raise anything.
             raise UntracedError(f"{self._node.name} fails on fake tensors: {error}") from error
-        if not all(_is_plain(leaf) for leaf in leaves(result) if isinstance(leaf, torch.Tensor)):
+        if not all(is_plain(leaf) for leaf in leaves(result) if isinstance(leaf, torch.Tensor)):
             raise UntracedError(f"{self._node.name} is no plain strided tensor")
         return result
 
@@ -190,24 +212,30 @@ class Program:
         """A fake tensor of the same layout, which a call may change."""
         if not isinstance(leaf, torch.Tensor):
             return leaf
-        if not _is_plain(leaf):
+        if not is_plain(leaf):
             raise UntracedError(f"{self._node.name} is no plain strided tensor")
         if isinstance(leaf, FakeTensor) and leaf.fake_mode is self.mode:
             return leaf.detach()
         places = leaf.untyped_storage().nbytes() // leaf.element_size()
         storage = torch.empty(places, dtype=leaf.dtype, device=leaf.device)
-        return storage.as_strided(leaf.shape, leaf.stride(), leaf.storage_offset())
+        fake = storage.as_strided(leaf.shape, leaf.stride(), leaf.storage_offset())
+        fake = fake.conj() if leaf.is_conj() else fake
+        return fake._neg_view() if leaf.is_neg() else fake
 
     def _input(self, example: Any, signature: str, among: list[Call]) -> Value:
         if isinstance(example, list | tuple | dict):
             raise UntracedError(f"{self._node.name} is a container; flatten the inputs")
-        fake = self._own(example)
-        call = Call(self._node.name, INPUT, outputs=[layout_of(fake)], signature=signature, made_up=True)
+        if isinstance(example, torch.Tensor) and not is_plain(example):
+            raise UntracedError(f"{self._node.name} is no plain strided tensor")
+        layout = layout_of(example)
+        fake = self._once(layout, lambda: self._own(example)) if layout.device else example
+        call = Call(self._node.name, INPUT, outputs=[layout], signature=signature, made_up=True)
         call.tags = ["requires_grad"] * bool(getattr(example, "requires_grad", False))
-        if (key := _storage(example)) and (first := self._storages.setdefault(key, call)) is not call:
-            call.constants = {"storage_of": first.name}
+        for key in () if self.nested else map(storage_of, (example, self._node.meta.get("val"))):
+            if key and (first := self._storages.setdefault(key, call)) is not call:
+                call.constants = {"storage_of": first.name}
         among.append(call)
-        return Value(fake, None if _is_backed(fake) else Port(call.name, 0))
+        return Value(fake, layout, None if is_backed(fake) else Port(call.name, 0))
 
     def _attribute(self, held: Any) -> Value:
         return self._input(held, f"attribute {self._node.target}", self.body.calls)
@@ -220,73 +248,72 @@ class Program:
         self.body.calls.append(Call(name, "python.constant", (), [Layout("scalar")], signature=signature, made_up=True))
         return Port(name, 0)
 
-    def _body(self, module: Any) -> Body:
-        inner = _program(module, module.graph, updates.Mode.NOTHING, self.mode, f"{self._node.name}_body")
-        return inner.body
+    def _inner(self, module: Any, operands: Sequence[Any], autocast: Sequence[Any]) -> Program:
+        """A subgraph, on the tensors that it gets. Nothing in it is made an update in place."""
+        spell_out = updates.Mode.NOTHING if self.spell_out is updates.Mode.ALL else self.spell_out
+        inputs = zip(module.graph.find_nodes(op="placeholder"), _fakes(operands), strict=False)
+        inner = _program(module, module.graph, spell_out, self.mode, f"{self._node.name}_body", self.memo)
+        inner.given = {node.name: fake for node, fake in inputs if isinstance(fake, torch.Tensor)}
+        inner.nested, inner.setting = True, self.setting + f"autocast{autocast} " * bool(autocast)
+        with torch.autocast(*autocast) if autocast else nullcontext():
+            return inner.read(module.graph)
 
 
-def read(module: Any, graph: Any, spell_out: updates.Mode) -> Program:
-    """`graph` gets its attributes from `module`."""
-    examples = [leaf for node in graph.nodes for leaf in leaves(node.meta.get("val", node.meta.get("example_value")))]
-    modes = [leaf.fake_mode for leaf in examples if isinstance(leaf, FakeTensor)]
-    symbolic = any(has_free_symbols(leaf) for leaf in examples if isinstance(leaf, (FakeTensor, *_SYMBOLIC)))
-    with _faking(modes[0] if modes else FakeTensorMode(), symbolic) as mode:
-        return _program(module, graph, spell_out, mode, "main")
+def read(module: Any, graph: Any, spell_out: updates.Mode, given: Mapping[str, Any]) -> Program:
+    """`graph` gets its attributes from `module`, and some of its inputs from `given`."""
+    with faking(graph) as mode:
+        try:
+            return replace(_program(module, graph, spell_out, mode, "main", {}), given=given).read(graph)
+        except UntracedError:
+            # Equal calls have shared their fake tensors, which will not do if one is changed in place.
+            return replace(_program(module, graph, spell_out, mode, "main", None), given=given).read(graph)
 
 
-def _program(module: Any, graph: Any, spell_out: updates.Mode, mode: Any, name: str) -> Program:
-    program = Program(module, spell_out, mode, Body(name), Names(node.name for node in graph.nodes))
-    program.read(graph)
-    return program
+def _program(module: Any, graph: Any, spell_out: updates.Mode, mode: Any, name: str, memo: Memo | None) -> Program:
+    return Program(module, spell_out, mode, Body(name), Names(node.name for node in graph.nodes), memo)
 
 
-@contextmanager
-def _faking(mode: Any, symbolic: bool) -> Iterator[Any]:
-    """Leaves no guard or symbol behind in a compilation that is under way."""
-    with ExitStack() as stack:
-        stack.enter_context(mode)
-        stack.enter_context(torch.no_grad())
-        # Symbols need the decompositions in Python, though those can copy where eager mode does not.
-        stack.enter_context(enable_python_dispatcher() if symbolic else no_python_dispatcher())
-        if mode.shape_env:
-            stack.enter_context(mode.shape_env.suppress_guards())
-            stack.enter_context(mode.shape_env.ignore_fresh_unbacked_symbols())
-        yield mode
+def _fakes(nest: Any) -> Any:
+    return map_aggregate(nest, lambda leaf: leaf.fake if isinstance(leaf, Value) else leaf)
 
 
-def leaves(nest: Any) -> list[Any]:
-    found: list[Any] = []
-    map_aggregate(nest, found.append)
-    return found
+def _described(
+    target: Any, named: Mapping[str, Any], operands: Sequence[tuple[str, Any]], fake: Any, tags: Sequence[str]
+) -> Call:
+    """A call, but for its name and where its inputs come from."""
+    op, schema = _op_name(target), _schema_of(target) if isinstance(target, OpOverload) else Schema()
+    outputs = [leaf for leaf in leaves(fake) if leaf is not None]
+    arguments, layouts = [key for key, _ in operands], [layout_of(leaf) for leaf in outputs]
+    given = [storage_of(getattr(leaf, "fake", None)) for _, leaf in operands]
+    made = [key for leaf in outputs if (key := storage_of(leaf)) and key not in given]
+    constants = sorted(map_aggregate(named, _constant).items())
+    return Call(
+        "",
+        op,
+        (),
+        layouts,
+        arguments,
+        schema.writes(arguments),
+        schema.returns(arguments, len(outputs)),
+        [given.index(key) if (key := storage_of(leaf)) and key in given else -1 for leaf in outputs],
+        [*schema.tags, *tags, *["shared_outputs"] * (len(set(made)) < len(made))],
+        f"{updates.functional_name(target) or op}{constants} -> {[each.form for each in layouts]}",
+        named,
+    )
 
 
-def layout_of(fake: Any) -> Layout:
-    if not isinstance(fake, torch.Tensor):
-        return Layout(f"scalar {fake}" if isinstance(fake, (int, float, *_SYMBOLIC)) else "scalar")
-    sizes, strides = tuple(map(_size, fake.shape)), tuple(map(_size, fake.stride()))
-    offset, places = _size(fake.storage_offset()), _size(fake.untyped_storage().nbytes() // fake.element_size())
-    example = (size if isinstance(size, int) else size.node.hint for size in fake.shape)
-    device = str(fake.device) + " conjugated" * fake.is_conj() + " negated" * fake.is_neg()
-    dtype, whole = str(fake.dtype).removeprefix("torch."), offset == 0 and fills(sizes, strides, places)
-    return Layout(dtype, device, sizes, strides, offset, tuple(-1 if n is None else int(n) for n in example), whole)
+def _outline(nest: Any) -> Hashable:
+    """All that a call on fake tensors can tell of its arguments."""
+    if isinstance(nest, Value):
+        return nest.layout, nest.port is None
+    return tuple(map(_outline, nest)) if isinstance(nest, list | tuple) else _constant(nest)
 
 
-def _size(size: Any) -> Size:
-    expression = size if isinstance(size, int) else size.node.expr
-    return int(expression) if getattr(expression, "is_Integer", True) else expression
-
-
-def _is_plain(tensor: Any) -> bool:
-    own = type(tensor) in (torch.Tensor, torch.nn.Parameter, FakeTensor)
-    return own and tensor.layout == torch.strided and not tensor.is_nested and not tensor.is_quantized
-
-
-def _is_backed(value: Any) -> bool:
-    return isinstance(value, _SYMBOLIC) and not free_unbacked_symbols(value)
-
-
-def _storage(fake: Any) -> int:
-    return int(fake.untyped_storage()._cdata) if isinstance(fake, torch.Tensor) else 0
+def _is_arithmetic(target: Any, given: Any) -> bool:
+    """Whether the call works on sizes and other numbers alone."""
+    if _ON_NUMBERS.fullmatch(f"{getattr(target, '__module__', '')}.{getattr(target, '__name__', '')}"):
+        return all(isinstance(leaf, (int, float, *SYMBOLIC)) for leaf in leaves(_fakes(given)))
+    return target in _SIZE_READERS
 
 
 def _port(leaf: Any) -> Port | None:
@@ -296,9 +323,12 @@ def _port(leaf: Any) -> Port | None:
 def _constant(leaf: Any) -> str:
     if isinstance(leaf, Value):
         return "_" if leaf.port else str(leaf.fake)
+    if isinstance(leaf, torch.fx.GraphModule):
+        return "subgraph"
     return f"tensor at {id(leaf)}" if isinstance(leaf, torch.Tensor) else repr(leaf)
 
 
+@cache
 def _op_name(target: Any) -> str:
     if isinstance(target, OpOverload):
         return str(target.overloadpacket)

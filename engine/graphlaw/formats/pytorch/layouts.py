@@ -21,6 +21,10 @@ class Layout(NamedTuple):
     """The sizes that it was traced with, for byte counts only. -1 if there is none."""
     whole: bool = True
     """It holds each place of its storage once."""
+    places: Size | None = None
+    """How many its storage has."""
+    may_repeat: bool = False
+    """It is not known to hold each place at most once."""
 
     @property
     def tensor(self) -> Tensor:
@@ -46,14 +50,12 @@ class Layout(NamedTuple):
         """Equal for two layouts that hold the same places. "all", or "repeated" if it may hold a place twice."""
         if self.whole:
             return "all"
+        if self.may_repeat:
+            return "repeated"
         if not self._is_static:
-            return "repeated" if any(stride == 0 for _, stride in self._axes) else str(self)
+            return str(self)
         runs: list[tuple[int, int]] = []
-        reach = 0
         for size, stride in sorted(self._axes, key=lambda axis: axis[1]):
-            if stride <= reach:
-                return "repeated"
-            reach += (size - 1) * stride
             if runs and runs[-1][0] * runs[-1][1] == stride:
                 runs[-1] = runs[-1][0] * size, runs[-1][1]
             else:
@@ -76,6 +78,9 @@ class Layout(NamedTuple):
         """Each as period, start and end: modulo the period, unless that is 0, its places lie in that range."""
         if self.whole or not self._is_static:
             return
+        if 0 in self.sizes:
+            yield 0, 0, 0
+            return
         for period in sorted({0, *(stride for _, stride in self._axes if stride > 1)}):
             start = self.offset % period if period else self.offset
             end = start + 1 + sum((size - 1) * step for size, step in self._axes if not period or step % period)
@@ -89,14 +94,3 @@ class Layout(NamedTuple):
     @property
     def _is_static(self) -> bool:
         return all(type(number) is int for number in (*self.sizes, *self.strides, self.offset))
-
-
-def fills(sizes: tuple[Size, ...], strides: tuple[Size, ...], places: Size) -> bool:
-    """Whether those axes, in some order, go through that many places without a gap."""
-    axes = [(stride, size) for size, stride in zip(sizes, strides, strict=True) if size != 1]
-    by_stride, reached = dict(axes), 1
-    for _ in axes:
-        if reached not in by_stride:
-            return False
-        reached *= by_stride.pop(reached)
-    return bool(reached == places)

@@ -10,7 +10,7 @@ import torch
 from torch._prims_common import clone_preserve_strides
 from torch.fx.node import map_aggregate
 
-from graphlaw.formats.pytorch.fx import Program, Step, Value, layout_of
+from graphlaw.formats.pytorch.fx import Program, Step, Value
 
 aten = torch.ops.aten
 
@@ -53,7 +53,7 @@ class _Writer:
             self._locate(step.result, args[0])
             return
         target = step.target
-        if target is clone_preserve_strides and layout_of(step.result.fake).whole:
+        if target is clone_preserve_strides and step.result.layout.whole:
             target = aten.clone.default
         name = node.name if step.name == node.name else None
         new = self.graph.create_node("call_function", target, tuple(args), dict(kwargs), name)

@@ -102,7 +102,7 @@ def _keeps_form(program: Program, target: Any, args: Sequence[Any], kwargs: Mapp
     first = getattr(args[0], "fake", None)
     if not isinstance(first, torch.Tensor):
         return False
-    return program.gives_layout_of_clone(first, target, args, kwargs)
+    return program.gives_like_of_clone(target, args, kwargs)
 
 
 def _is_plain_op(op: Any) -> bool:
