@@ -32,11 +32,11 @@ def program(*nodes, major=8):
     return json.dumps({"schema_version": {"major": major}, "graph_module": {"graph": graph}})
 
 
-def archive(text, member="m/models/model.json"):
+def archive(text, member="m/models/model.json", compression=zipfile.ZIP_STORED):
     buffer = BytesIO()
     with zipfile.ZipFile(buffer, "w") as packed:
         packed.writestr("m/data/weights/weight_0", b"never read")
-        packed.writestr(member, text)
+        packed.writestr(member, text, compression)
     return buffer.getvalue()
 
 
@@ -50,6 +50,34 @@ def test_views_and_writes_come_from_the_table():
     assert graphlaw.query(graph, 'output_bytes("x", 0, bytes)') == [{"bytes": 20}]
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        node("aten.newer_.default", "y", self="x"),
+        node("aten.newer.out", "y", out="x"),
+        node("aten.neg_.default", "y", renamed="x"),
+    ],
+)
+def test_a_write_that_the_table_lacks_is_not_overlooked(call):
+    assert len(graphlaw.check(graphlaw.loads(archive(program(call)))).coverage.may_write) == 1
+
+
+@pytest.mark.parametrize("separator", "/\\")
+def test_an_archive_may_be_packed_anew(separator):
+    buffer = BytesIO()
+    members = {"m/": "", "m/.DS_Store": "", "m/archive_format": "pt2", "m/models/model.json": "\ufeff" + OVERLAP}
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as packed:
+        for name, text in members.items():
+            packed.writestr(name.replace("/", separator), text)
+    assert [each.rule for each in graphlaw.check(graphlaw.loads(buffer.getvalue()))] == ["reads_what_it_writes"]
+
+
+def damaged(compression):
+    data = bytearray(archive(OVERLAP, compression=compression))
+    data[200:210] = bytes(10)
+    return bytes(data)
+
+
 def test_the_general_verifier_accepts_no_removed_clone():
     before, after = (
         graphlaw.loads(archive(program(*nodes))) for nodes in ([node("aten.clone.default", "y", self="x")], [])
@@ -61,6 +89,9 @@ def test_the_general_verifier_accepts_no_removed_clone():
     ("data", "message"),
     [
         (archive(OVERLAP)[:-30], "truncated or damaged"),
+        (damaged(zipfile.ZIP_LZMA), "truncated or damaged"),
+        (damaged(zipfile.ZIP_BZIP2), "truncated or damaged"),
+        (archive(OVERLAP.replace('"as_int": 1', '"as_int": 1e999')), "is damaged"),
         (archive(OVERLAP, "m/data/aotinductor/model.so"), "holds no exported program"),
         (archive(OVERLAP[:40]), r"model\.json:1:\d+"),
         (archive("[]"), "not an exported program"),

@@ -50,7 +50,8 @@ def test_functional_updates_go_in_place(text, expected):
         ("t = x @ y; blend_(t, t.clone()); return t", 1),
         ("t = x.clone(); t.t_(); return t @ x", 1),
         (
-            "t, u = x * 2, y * 2; t.t_(); return u.clone().view(-1) + 1, t.clone(memory_format=torch.contiguous_format).view(-1)",
+            "t, u = x * 2, y * 2; t.t_(); return u.clone().view(-1) + 1, "
+            "t.clone(memory_format=torch.contiguous_format).view(-1)",
             1,
         ),
     ],
@@ -165,6 +166,19 @@ def test_what_autograd_keeps_is_not_overwritten():
     for module in modules:
         module(*inputs()).sum().backward()
     assert torch.equal(modules[0].weight.grad, modules[1].weight.grad)
+
+
+def test_an_input_of_make_fx_may_require_a_gradient():
+    x = torch.ones(2, requires_grad=True)
+    optimize(torch.fx.experimental.proxy_tensor.make_fx(lambda a: (a.exp() + 1).sum())(x))(x).backward()
+    assert torch.equal(x.grad, x.exp())
+
+
+def test_a_clone_may_get_its_input_by_name():
+    before = as_written("return x.clone() @ y")
+    (clone,) = before.graph.find_nodes(op="call_function", target=torch.ops.aten.clone.default)
+    clone.args, clone.kwargs = (), {"self": clone.args[0]}
+    assert ops(optimize(before)) == ["mm"]
 
 
 def test_a_graph_without_examples_is_left_with_a_warning():

@@ -41,6 +41,12 @@ def test_a_write_in_a_loop_reaches_its_operand(read):
     assert rows == [{"n": "y"}]
 
 
+def test_a_conflict_within_a_branch_is_found(read):
+    inside = "(lambda t: t[1:].add_(t[:3]).sum())(a * 2)"
+    findings = graphlaw.check(read(exported(f"return {branch(inside, 'a.sum()')}")))
+    assert [each.rule for each in findings] == ["reads_what_it_writes"]
+
+
 def test_a_branch_that_returns_its_operand_is_found_and_not_trusted(read):
     program = exported(f"{branch('a')}.add_(1); return y + 1")
     assert [each.rule for each in graphlaw.check(read(program))] == ["branch_result_overwritten"]

@@ -52,6 +52,11 @@ def test_a_program_is_its_functional_form(text):
         ("return x.t().contiguous().uniform_() @ y", "return x.t().clone().uniform_() @ y", "undecided"),
         ("return {'a': x + 1, 'b': y + 1}", "return {'b': x + 1, 'a': y + 1}", "undecided"),
         ("t = torch.empty(0); torch.add(x, y, out=t); return t", "return x + y", "undecided"),
+        (
+            "return torch.ops.aten.resize(x.t().contiguous(), (8,))",
+            "return torch.ops.aten.resize(x.t(), (8,))",
+            "undecided",
+        ),
         ("x[0].add_(1)", "x[1].add_(1)", "undecided"),
         ("x.clone().t_(); return y + 1", "x.t_(); return y + 1", "undecided"),
     ],
@@ -67,6 +72,27 @@ def test_sizes_are_worked_out_again_after_a_pass():
     (node,) = after.graph.find_nodes(op="call_function", target=operator.sub)
     node.update_arg(1, 2)
     assert verify(before, after)
+
+
+def test_a_slice_that_is_whole_only_at_the_traced_size_is_not_proved():
+    before = as_written("return x[:] * 2", "symbolic")
+    after = torch.fx.GraphModule(before, copy.deepcopy(before.graph))
+    view = after.graph.output_node().prev.prev
+    view.target, view.args = torch.ops.aten.slice.Tensor, (view.args[0], 0, 0, 5)
+    for _ in range(2):
+        assert "holds for the traced sizes" in verify(before, after)[0].message
+
+
+def test_a_graph_that_cannot_run_is_undecided():
+    before = as_written("return x.split(2)[1] + 1")
+    after = torch.fx.GraphModule(before, copy.deepcopy(before.graph))
+    after.graph.find_nodes(op="call_function", target=operator.getitem)[-1].update_arg(1, 2)
+    assert [each.rule for each in verify(before, after)] == ["undecided"]
+
+
+@pytest.mark.parametrize(("old", "new", "findings"), [("0.0", "-0.0", 1), ("nan", "nan", 0)])
+def test_constants_are_compared_bit_for_bit(old, new, findings):
+    assert len(verify(*(as_written(f"return x / torch.tensor([float('{c}')])") for c in (old, new)))) == findings
 
 
 def test_a_program_with_another_input_is_not_the_same():

@@ -10,6 +10,7 @@ from torch._subclasses.fake_tensor import FakeTensor, unset_fake_temporarily
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.verify import verify as compare
 from graphlaw.formats.pytorch import fx
+from graphlaw.formats.pytorch.fakes import is_plain
 from graphlaw.formats.pytorch.updates import Mode
 from graphlaw.language.shipped import RULES
 from graphlaw.session import Session
@@ -52,10 +53,15 @@ def _other_setting(before: Any, after: Any) -> str:
 
 
 def _same(old: Any, new: Any) -> bool:
-    real = all(
-        isinstance(each, torch.Tensor) and not isinstance(each, FakeTensor) and not each.is_meta for each in (old, new)
-    )
-    return old is new or (real and old.device == new.device and bool(torch.equal(old, new)))
+    """Bit for bit, since 0.0 equals -0.0 and NaN equals nothing."""
+    if old is new:
+        return True
+    real = all(is_plain(each) and not isinstance(each, FakeTensor) and not each.is_meta for each in (old, new))
+    return real and old.device == new.device and bool(torch.equal(_bytes(old), _bytes(new)))
+
+
+def _bytes(tensor: Any) -> Any:
+    return tensor.detach().flatten().clone(memory_format=torch.contiguous_format).view(torch.uint8)
 
 
 def _undecided(reason: str) -> Finding:

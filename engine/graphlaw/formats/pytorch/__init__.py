@@ -1,6 +1,6 @@
 """PyTorch programs: .pt2 archives, which are read without torch, and FX graphs, which `graphlaw.torch` hands in."""
 
-from graphlaw.formats.signs import Signs
+from graphlaw.formats.signs import HEAD_BYTES, Signs
 
 FORMAT = "pytorch"
 
@@ -8,12 +8,14 @@ SIGNS = Signs(
     __name__,
     "PyTorch's .pt2",
     (".pt2",),
-    # A zip file whose first member lies in one of the folders of that format.
     by_start=lambda data: "read_archive" if _is_archive(data) else None,
 )
 
 
 def _is_archive(data: bytes) -> bool:
+    """The first member shows it even if the rest is lost. If it was packed anew, the directory at its end does."""
     first_member = data[30 : 30 + int.from_bytes(data[26:28], "little")]
     marks = (b"/data/weights/", b"/data/constants/", b"/data/sample_inputs/", b"/models/", b"/archive_format")
-    return data.startswith(b"PK\x03\x04") and any(mark in b"/" + first_member for mark in marks)
+    if not data.startswith(b"PK\x03\x04"):
+        return False
+    return any(mark in b"/" + first_member for mark in marks) or b"archive_format" in data[-HEAD_BYTES:]

@@ -69,17 +69,17 @@ def place_in(stack_trace: str) -> str:
 def reading_of(body: Body, path: str, notes: tuple[str, ...] = ()) -> Reading:
     assembly = Assembly(path)
     _add_graph(assembly, body, None, ())
-    bodies = list(_all_bodies(body))
+    bodies = list(all_bodies(body))
     calls = [call for each in bodies for call in each.calls if not call.made_up]
     counts = Counts(len(calls), sum(bool(port) for call in calls for port in call.inputs), 0, len(bodies) - 1)
     return Reading(assembly.model, FORMAT, counts, notes, trace=assembly.trace())
 
 
-def _all_bodies(body: Body) -> Iterator[Body]:
+def all_bodies(body: Body) -> Iterator[Body]:
     yield body
     for call in body.calls:
         for inner in call.bodies:
-            yield from _all_bodies(inner)
+            yield from all_bodies(inner)
 
 
 def _add_graph(assembly: Assembly, body: Body, first_slot: int | None, owner_outputs: Sequence[int]) -> str:
@@ -109,7 +109,7 @@ def _add_call(draft: Draft, call: Call, earlier: Sequence[str]) -> None:
 
 def _describe(op: OpDef, call: Call) -> None:
     lists = (call.outputs, call.arguments, call.tags, call.writes, call.returns, call.shares)
-    constants = [(key, each, type(each)) for key, each in call.constants.items() if isinstance(each, str | int)]
+    constants = [(key, each, type(each) is bool) for key, each in call.constants.items() if isinstance(each, str | int)]
     op.MergeFrom(_attributes(call.signature, call.place, tuple(constants), *map(tuple, lists)))
 
 
@@ -117,7 +117,7 @@ def _describe(op: OpDef, call: Call) -> None:
 def _attributes(
     signature: str,
     place: str,
-    constants: Sequence[tuple[str, str | int, type]],
+    constants: Sequence[tuple[str, str | int, bool]],
     layouts: Sequence[Layout],
     arguments: Sequence[str],
     tags: Sequence[str],
@@ -125,7 +125,7 @@ def _attributes(
     returns: Sequence[int],
     shares: Sequence[int],
 ) -> OpDef:
-    """Layers repeat. A constant comes with its type, since Python takes True and 1 to be one key."""
+    """Layers repeat. A constant says if it is a bool, since Python takes True and 1 to be one key."""
     op = OpDef()
     texts = {
         "arguments": arguments,

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from torch._dispatch.python import enable_python_dispatcher, no_python_dispatcher
-from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
+from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode, disable_fake_tensor_cache
 from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols, has_free_symbols, statically_known_true
 from torch.fx.node import map_aggregate
 
@@ -29,6 +30,20 @@ def faking(graph: Any) -> Iterator[Any]:
             stack.enter_context(mode.shape_env.suppress_guards())
             stack.enter_context(mode.shape_env.ignore_fresh_unbacked_symbols())
         yield mode
+
+
+@contextmanager
+def assumptions(mode: Any) -> Iterator[list[str]]:
+    """Collects what calls take from the example sizes and the trace has no guard for, as that `x[:5]` is all of x."""
+    assumed: list[str] = []
+
+    def note(question: Any, answer: Any) -> None:
+        assumed.append(f"{question} is {answer}")
+
+    # Neither cache asks again.
+    mode.shape_env._inner_evaluate_expr.cache_clear()
+    with disable_fake_tensor_cache(mode), patch.object(mode.shape_env, "_check_frozen", note):
+        yield assumed
 
 
 def _has_symbols(leaf: Any) -> bool:

@@ -31,7 +31,16 @@ from graphlaw.formats.pytorch.calls import (
     place_in,
     reading_of,
 )
-from graphlaw.formats.pytorch.fakes import SYMBOLIC, faking, is_backed, is_plain, layout_of, leaves, storage_of
+from graphlaw.formats.pytorch.fakes import (
+    SYMBOLIC,
+    assumptions,
+    faking,
+    is_backed,
+    is_plain,
+    layout_of,
+    leaves,
+    storage_of,
+)
 from graphlaw.formats.pytorch.layouts import Layout
 from graphlaw.formats.pytorch.schemas import Schema, schema_of
 from graphlaw.graph.model import Graph
@@ -106,25 +115,31 @@ class Program:
     def read(self, graph: Any) -> Program:
         for node in graph.nodes:
             self._node = node
-            args, kwargs = map_arg((node.args, node.kwargs), self.values.__getitem__)
-            if node.op == "output":
-                self.returned = args[0]
-                self.body.results = [self._result(leaf) for leaf in leaves(args)]
-            elif node.op == "placeholder":
-                example = self.given[node.name] if node.name in self.given else self._recorded()
-                self.values[node] = self._input(example, f"input {len(self.body.inputs)}", self.body.inputs)
-            elif node.op == "get_attr":
-                held = operator.attrgetter(node.target)(self.module)
-                self.values[node] = held if isinstance(held, torch.fx.GraphModule) else self._attribute(held)
-            elif node.target is operator.getitem and isinstance(args[0], list | tuple):
-                self.values[node] = args[0][args[1]]
-            elif is_backed(node.meta.get("val")) and _is_arithmetic(node.target, (args, kwargs)):
-                number = self._on_fakes(node.target, args, kwargs)
-                self.values[node] = Value(number, layout_of(number))
-            else:
-                self.steps[node] = []
-                self.values[node] = updates.read(self, node, args, kwargs)
+            try:
+                self._read_node(node)
+            except (LookupError, AttributeError) as error:  # A pass may leave a list for a tensor, or a wrong index.
+                raise UntracedError(f"{node.name} does not fit its arguments: {error!r}") from error
         return self
+
+    def _read_node(self, node: Any) -> None:
+        args, kwargs = map_arg((node.args, node.kwargs), self.values.__getitem__)
+        if node.op == "output":
+            self.returned = args[0]
+            self.body.results = [self._result(leaf) for leaf in leaves(args)]
+        elif node.op == "placeholder":
+            example = self.given[node.name] if node.name in self.given else self._recorded()
+            self.values[node] = self._input(example, f"input {len(self.body.inputs)}", self.body.inputs)
+        elif node.op == "get_attr":
+            held = operator.attrgetter(node.target)(self.module)
+            self.values[node] = held if isinstance(held, torch.fx.GraphModule) else self._attribute(held)
+        elif node.target is operator.getitem and isinstance(args[0], list | tuple):
+            self.values[node] = args[0][args[1]]
+        elif is_backed(node.meta.get("val")) and _is_arithmetic(node.target, (args, kwargs)):
+            number = self._on_fakes(node.target, args, kwargs)
+            self.values[node] = Value(number, layout_of(number))
+        else:
+            self.steps[node] = []
+            self.values[node] = updates.read(self, node, args, kwargs)
 
     def call(
         self, target: Any, args: Sequence[Any], kwargs: Mapping[str, Any], role: str = "", tags: Sequence[str] = ()
@@ -145,13 +160,16 @@ class Program:
         def replayed() -> tuple[Any, Call]:
             given = [leaf.fake for _, leaf in operands]
             before = [layout_of(each) for each in given]
-            fake = self._on_fakes(target, args, kwargs)
+            is_view = isinstance(target, OpOverload) and target.is_view
+            with assumptions(self.mode) if is_view and self.mode.shape_env else nullcontext(()) as assumed:
+                fake = self._on_fakes(target, args, kwargs)
             relaid = before != [layout_of(each) for each in given]
             if relaid and self.memo is not None:
                 raise UntracedError(f"{node.name} changes the layout of an input")
-            return fake, _described(target, named, operands, fake, ["changes_layout"] * relaid)
+            noted = [f"assumes that {each}" for each in assumed] + ["changes_layout"] * relaid
+            return fake, _described(target, named, operands, fake, noted)
 
-        # Other Python code is never called: it could do anything. A new symbol would not be the one that the graph uses.
+        # Other Python code is never called: it could do anything. A new symbol would not be the graph's own.
         is_op, recorded = isinstance(target, OpOverload), node.meta.get("val")
         from_data = bool(node.meta.get("unbacked_bindings")) or (target in _ITEMS and isinstance(recorded, SYMBOLIC))
         if role or (is_op and not from_data) or _is_arithmetic(target, (args, kwargs)):
@@ -230,7 +248,9 @@ class Program:
         layout = layout_of(example)
         fake = self._once(layout, lambda: self._own(example)) if layout.device else example
         call = Call(self._node.name, INPUT, outputs=[layout], signature=signature, made_up=True)
-        call.tags = ["requires_grad"] * bool(getattr(example, "requires_grad", False))
+        # The examples of `make_fx` are detached.
+        records = (example, self._node.meta.get("tensor_meta"))
+        call.tags = ["requires_grad"] * any(getattr(each, "requires_grad", False) for each in records)
         for key in () if self.nested else map(storage_of, (example, self._node.meta.get("val"))):
             if key and (first := self._storages.setdefault(key, call)) is not call:
                 call.constants = {"storage_of": first.name}

@@ -2,16 +2,15 @@
 
 import json
 import zipfile
-import zlib
 from collections.abc import Iterator
 from io import BytesIO
-from pathlib import PurePosixPath
+from pathlib import PureWindowsPath
 from typing import Any
 
 from graphlaw import packing
 from graphlaw.errors import GraphlawError
 from graphlaw.formats.assembly import Port
-from graphlaw.formats.pytorch.calls import BRANCH, INPUT, WITH_BODIES, Body, Call, place_in, reading_of
+from graphlaw.formats.pytorch.calls import BRANCH, INPUT, WITH_BODIES, Body, Call, all_bodies, place_in, reading_of
 from graphlaw.formats.pytorch.layouts import Layout, Size
 from graphlaw.formats.pytorch.schemas import Schema, listed_schema
 from graphlaw.formats.reading import Reading
@@ -35,12 +34,12 @@ def read_archive(data: bytes, path: str) -> Reading:
     try:
         program = json.loads(text)
         if (version := program["schema_version"]["major"]) != _SCHEMA_VERSION:
-            raise GraphlawError(f"{path}: {member} has schema version {version}; graphlaw reads {_SCHEMA_VERSION}")
+            raise GraphlawError(f"{path}: {member} has schema version {version!r}; graphlaw reads {_SCHEMA_VERSION}")
         body = _Scope(program["graph_module"]["graph"], path).body("main")
         return reading_of(body, path, tuple(_notes(body, member, others)))
     except json.JSONDecodeError as error:
         raise GraphlawError(f"{path}: {member}:{error.lineno}:{error.colno}: {error.msg}") from None
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
         raise GraphlawError(f"{path}: {member} is not an exported program, or is damaged: {error!r}") from None
 
 
@@ -48,18 +47,21 @@ def _program_text(data: bytes, path: str) -> tuple[str, bytes, int]:
     """The name and content of the first program, and how many more there are."""
     try:
         with zipfile.ZipFile(BytesIO(data)) as archive:
-            members = [each for each in archive.infolist() if PurePosixPath(each.filename).match("models/[!.]*.json")]
+            # Some Windows tools put backslashes in the names.
+            members = [each for each in archive.infolist() if PureWindowsPath(each.filename).match("models/[!.]*.json")]
             if not members:
                 raise GraphlawError(f"{path}: the archive holds no exported program; write one with torch.export.save")
             packing.check_unpacked(members[0].file_size, members[0].compress_size, "zip", path)
             return members[0].filename, archive.read(members[0]), len(members) - 1
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
+    except GraphlawError:
+        raise
+    except Exception as error:  # Each decompressor has errors of its own.
         raise GraphlawError(f"{path}: the zip archive is truncated or damaged: {error}") from None
 
 
 def _notes(body: Body, member: str, others: int) -> Iterator[str]:
     yield "The file does not say which inputs share memory; they are taken to share none."
-    if unknown := sorted({call.op for call in body.calls if "unknown" in call.tags}):
+    if unknown := sorted({call.op for each in all_bodies(body) for call in each.calls if "unknown" in call.tags}):
         yield f"The file has no schemas, so it is not known what these ops write: {', '.join(unknown)}."
     if others:
         yield f"Only {member} is read, and not the other {others} programs of the archive."
@@ -101,7 +103,7 @@ class _Scope:
         self.ports.update((value, Port(name, out)) for out, value in enumerate(values))
         arguments = [key for key, _ in inputs]
         plain = bodies or op in _FUNCTIONAL or overload == node["target"]
-        schema = Schema() if plain else listed_schema(overload) or Schema(tags=("unknown",))
+        schema = Schema() if plain else listed_schema(overload, dict(given)) or Schema(tags=("unknown",))
         return Call(
             name,
             op,

@@ -50,7 +50,7 @@ class _Writer:
     def make(self, step: Step, node: Any, removed: bool) -> None:
         args, kwargs = map_aggregate((tuple(step.args), dict(step.kwargs)), self.node_of)
         if removed:
-            self._locate(step.result, args[0])
+            self._locate(step.result, args[0] if args else kwargs[step.target._schema.arguments[0].name])
             return
         target = step.target
         if target is clone_preserve_strides and step.result.layout.whole:

@@ -1,6 +1,7 @@
 """What the schema of an operator says about memory."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 NAMESPACES = ("aten", "prims", "_c10d_functional")
 """Those that schemas.txt covers. An op of theirs that it does not list neither writes nor aliases."""
 TAGS = ("pointwise", "inplace_view", "nondeterministic_seeded")
+_NAMED_AS_WRITER = re.compile(r"[^_]_\.|[._]out$")
 
 
 class Schema(NamedTuple):
@@ -49,9 +51,14 @@ def schema_of(op: Any) -> Schema:
     )
 
 
-def listed_schema(overload: str) -> Schema | None:
-    """Of an op such as `aten.add_.Tensor`, without torch. None for one of another library."""
-    return _table().get(overload, Schema()) if overload.partition(".")[0] in NAMESPACES else None
+def listed_schema(overload: str, arguments: Collection[str]) -> Schema | None:
+    """Of an op such as `aten.add_.Tensor`, without torch. None for one of another library or version."""
+    if overload.partition(".")[0] not in NAMESPACES:
+        return None
+    if schema := _table().get(overload):
+        named = {*schema.written, *schema.returned} - {"-"}
+        return None if named and named.isdisjoint(arguments) else schema
+    return None if _NAMED_AS_WRITER.search(overload) else Schema()
 
 
 @cache
