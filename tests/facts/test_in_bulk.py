@@ -4,9 +4,13 @@ import random
 
 import numpy as np
 
+from graphlaw.analysis.facts import sorting
 from graphlaw.analysis.facts.templates import Templates
 from graphlaw.datalog.symbols import Symbols
+from graphlaw.formats import loads
 from graphlaw.graph.schema import OpDef
+from graphlaw.graph.side_by_side import side_by_side
+from support.random_graphs import random_graph
 
 
 def test_texts_and_constructed_values():
@@ -39,3 +43,17 @@ def test_ops():
     numbers = Templates(Symbols()).numbers(ops).tolist()
     assert numbers == [*map(Templates(Symbols()).number, ops)]
     assert 30 < max(numbers) < 200
+
+
+def test_file_order():
+    def inside(graph, number):
+        for node in graph.nodes[graph.graph_of[graph.nodes] == number]:
+            yield node
+            for _, inner in sorted(row[1:] for row in zip(*graph.subgraphs, strict=True) if row[0] == node):
+                yield from inside(graph, inner)
+
+    graphs = [loads(random_graph(seed, size=20)) for seed in range(10)]
+    assert max(graph.graph_count for graph in graphs) > 4
+    for graph in map(side_by_side, graphs, graphs[1:]):
+        roots = sorting.roots(graph.graph)
+        assert sorting.listed(graph.graph).tolist() == [node for root in roots for node in inside(graph.graph, root)]

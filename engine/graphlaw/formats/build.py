@@ -4,25 +4,28 @@ import sys
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from itertools import count
+from itertools import accumulate, compress, count, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from google.protobuf.message import DecodeError
 
 from graphlaw.errors import GraphlawError
-from graphlaw.formats import wire
+from graphlaw.formats import op_runs, wire
 from graphlaw.formats.protos import damaged
 from graphlaw.formats.reading import Reading, Trace
 from graphlaw.graph.cycles import describe_cycle, find_cycle
 from graphlaw.graph.hints import name_hint
 from graphlaw.graph.model import Controls, Counts, Edges, Graph, Ids, Origin, Subgraphs
-from graphlaw.graph.ops import Ops
+from graphlaw.graph.ops import NO_KIND, Ops
+from graphlaw.graph.outlines import outlines
 from graphlaw.graph.schema import GRAPH_FIELD, OP_FIELD, GraphDef, ModelDef, OpDef
 from graphlaw.graph.sources import Sources
 
 # GE's own sort ignores the edges from these types and no others, also in late dumps with lowered loops.
 _LOOPING_TYPES = frozenset({"NextIteration", "RefNextIteration"})
+_MANY_OPS = 64
+_MAX_KINDS = 4096
 
 
 def from_model(model: ModelDef) -> Graph:
@@ -40,8 +43,19 @@ def build(reading: Reading, path: str) -> Graph:
     return builder.finish(ops, reading)
 
 
+class _Traits(NamedTuple):
+    """What follows from an op's outline."""
+
+    type: str
+    inputs: int
+    outputs: int
+    calls: list[tuple[int, str]]
+    """The number and the name of each subgraph."""
+    loops_back: bool
+
+
 class _Builder:
-    """Gathers the columns of a Graph. Only one op is parsed at a time."""
+    """Gathers the columns of a Graph. Only a few ops are parsed at a time."""
 
     def __init__(self, path: str, lines: Sequence[int]) -> None:
         self.path = path
@@ -50,6 +64,12 @@ class _Builder:
         self.names: list[str] = []
         self.types: list[str] = []
         self.ids = array("q")
+        self.kinds = array("i")
+        self.kind_of: dict[bytes, int] = {}
+        self.traits: dict[int, _Traits] = {}
+        self.entries: list[str] = []
+        """The `input` of each op of the current graph, one after the other."""
+        self.entry_counts = array("i")
         self.graph_of = array("i")
         self.input_counts = array("i")
         self.output_counts = array("i")
@@ -71,6 +91,7 @@ class _Builder:
     def finish(self, ops: Ops, reading: Reading) -> Graph:
         if not self.shell.graph:
             raise GraphlawError(f"{self.path}: the file holds no graph; is it truncated?")
+        ops.kinds = np.array(self.kinds, np.int32)
         edges = Edges(*_columns(self.edges, 4))
         self._check_ports(edges)
         counts = Counts(len(ops), len(edges.src), self.control_entries, len(self.shell.graph) - 1)
@@ -110,36 +131,86 @@ class _Builder:
         return replace(sources, lines=np.array(reading.locate(sources), np.int32)) if reading.locate else sources
 
     def _scan_graph(self, data: bytes, within: wire.Field, graph: GraphDef) -> Iterator[bytes]:
-        first = len(self.names)
-        inputs: list[list[str]] = []
-        for number, kind, start, body, end in wire.fields(data, within.body, within.end):
-            if number == OP_FIELD and kind == wire.BYTES:
-                encoded = data[body:end]
-                op = OpDef.FromString(encoded)
-                self._add_node(op)
-                inputs.append(op.input[:])
-                yield encoded
-            else:
-                graph.MergeFromString(data[start:end])
+        first, start = len(self.names), within.body
+        self.entries, self.entry_counts = [], array("i")
+        while start < within.end:
+            ops, end = op_runs.run_at(data, start, within.end)
+            if not ops:
+                number, kind, _, body, end = field = next(fields := wire.fields(data, start, within.end))
+                if number == OP_FIELD and kind == wire.BYTES:
+                    ops = [data[body:end]]
+                else:
+                    graph.MergeFromString(data[field.start : end])
+            if len(ops) < _MANY_OPS or not self._add_run(ops, data[start:end]):
+                for op in ops:
+                    self._add_node(OpDef.FromString(op))
+            if end > within.end:
+                next(fields)  # Says by how much.
+            yield from ops
+            start = end
         numbers = self._numbers(first)
-        for node, entries in enumerate(inputs, first):
-            self._link(node, entries, numbers)
+        self._link_all(first, numbers)
         self._check_interface(graph, numbers)
 
     def _add_node(self, op: OpDef) -> None:
-        node, op_type = len(self.names), sys.intern(op.type)
+        node, traits = len(self.names), _traits(op)
         self.names.append(op.name)
-        self.types.append(op_type)
+        self.types.append(traits.type)
         self.ids.append(op.id)
+        self.kinds.append(NO_KIND)
         self.graph_of.append(len(self.shell.graph) - 1)
-        self.input_counts.append(len(op.input_desc))
-        self.output_counts.append(len(op.output_desc))
-        if op.subgraph_name:
-            self.calls += [(node, branch, name) for branch, name in enumerate(op.subgraph_name) if name]
-        if op_type == "FrameworkOp" and "original_type" in op.attr:
-            op_type = op.attr["original_type"].s.decode(errors="replace")
-        if op_type in _LOOPING_TYPES:
+        self.input_counts.append(traits.inputs)
+        self.output_counts.append(traits.outputs)
+        self.entries += op.input[:]
+        self.entry_counts.append(len(op.input))
+        self._add_role(node, traits)
+
+    def _add_role(self, node: int, traits: _Traits) -> None:
+        self.calls += [(node, branch, name) for branch, name in traits.calls]
+        if traits.loops_back:
             self.looping.append(node)
+
+    def _add_run(self, ops: list[bytes], encoded: bytes) -> bool:
+        """Like `_add_node` for each, but parses only one op of each outline. If it says no, it has added nothing."""
+        if len(self.kind_of) > _MAX_KINDS:
+            self.kind_of, self.traits = {}, {}
+        first = len(self.names)
+        try:
+            shapes = outlines(encoded)
+            if (identities := op_runs.identities(ops)) is None:
+                return False
+            examples = dict(zip(reversed(shapes), reversed(range(len(ops))), strict=True))
+            new = {shape: _traits(OpDef.FromString(ops[examples[shape]])) for shape in examples.keys() - self.kind_of}
+        except DecodeError:
+            return False
+        for shape, each in new.items():
+            self.kind_of[shape] = kind = first + examples[shape]
+            self.traits[kind] = each
+        kinds = [*map(self.kind_of.__getitem__, shapes)]
+        traits = [*map(self.traits.__getitem__, kinds)]
+        types, inputs, outputs, calls, looping = zip(*traits, strict=True)
+        self.names += identities.names
+        self.types += types
+        self.ids.frombytes(identities.ids.tobytes())
+        self.kinds.fromlist(kinds)
+        self.graph_of += array("i", [len(self.shell.graph) - 1]) * len(ops)
+        self.input_counts.fromlist([*inputs])
+        self.output_counts.fromlist([*outputs])
+        self.entries += identities.inputs
+        self.entry_counts.fromlist(identities.input_counts.tolist())
+        for place in sorted({*compress(count(), calls), *compress(count(), looping)}):
+            self._add_role(first + place, traits[place])
+        return True
+
+    def _link_all(self, first: int, numbers: dict[str, int]) -> None:
+        counts = self.entry_counts
+        if len(counts) >= _MANY_OPS and (links := op_runs.links(first, counts, self.entries, numbers)):
+            self.edges.frombytes(links.edges.tobytes())
+            self.controls.frombytes(links.controls.tobytes())
+            self.control_entries += links.control_entries
+        else:
+            for node, (start, end) in enumerate(pairwise(accumulate(counts, initial=0)), first):
+                self._link(node, self.entries[start:end], numbers)
 
     def _numbers(self, first: int) -> dict[str, int]:
         numbers = dict(zip(self.names[first:], count(first), strict=False))
@@ -159,7 +230,7 @@ class _Builder:
                 slot += 1
                 continue
             name, colon, port = entry.rpartition(":")
-            if not colon or (out := _port_number(port)) is None:
+            if not colon or (out := op_runs.port_number(port)) is None:
                 raise self._refusal(node, f"has the input {entry!r}, which is not of the form 'node:output'")
             if (source := numbers.get(name)) is None:
                 raise self._refusal(node, f"has an input from {name!r}, {_absent(name, numbers)}")
@@ -236,9 +307,12 @@ class _Builder:
         return GraphlawError(f"{place}: {self._label(node)} {fault}")
 
 
-@lru_cache(maxsize=256)
-def _port_number(text: str) -> int | None:
-    return int(text) if text.removeprefix("-").isdecimal() and len(text) < 10 else None
+def _traits(op: OpDef) -> _Traits:
+    acts_as = op.type
+    if acts_as == "FrameworkOp" and "original_type" in op.attr:
+        acts_as = op.attr["original_type"].s.decode(errors="replace")
+    calls = [(branch, name) for branch, name in enumerate(op.subgraph_name[:]) if name]
+    return _Traits(sys.intern(op.type), len(op.input_desc), len(op.output_desc), calls, acts_as in _LOOPING_TYPES)
 
 
 def _absent(name: str, numbers: dict[str, int]) -> str:

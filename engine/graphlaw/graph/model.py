@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -142,7 +143,7 @@ class Graph:
 
 def members(graph: Graph) -> list[list[int]]:
     """The nodes of each graph, in the order in which they are written."""
-    groups: list[list[int]] = [[] for _ in graph.shell.graph]
-    for node, number in zip(graph.nodes.tolist(), graph.graph_of[graph.nodes].tolist(), strict=True):
-        groups[number].append(node)
-    return groups
+    numbers = graph.graph_of[graph.nodes]
+    nodes = graph.nodes[np.argsort(numbers, kind="stable")].tolist()
+    ends = np.cumsum(np.bincount(numbers, minlength=graph.graph_count)).tolist()
+    return [nodes[start:end] for start, end in pairwise([0, *ends])]

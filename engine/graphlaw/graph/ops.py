@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import not_
 from typing import overload
 
+import numpy as np
+
+from graphlaw.algorithms.columns import Column
 from graphlaw.graph.schema import OpDef
 
-_HEAVY_BYTES = 1 << 15
+HEAVY_BYTES = 1 << 15
+NO_KIND = -1
 
 
 class Ops(Sequence[OpDef]):
@@ -18,8 +23,25 @@ class Ops(Sequence[OpDef]):
     """
 
     def __init__(self, ops: Iterable[OpDef | bytes] = ()) -> None:
-        self.held = [op if type(op) is bytes and len(op) < _HEAVY_BYTES else _compact(op) for op in ops]
+        self.held = [op if type(op) is bytes and len(op) < HEAVY_BYTES else _compact(op) for op in ops]
         """An entry is the same object in every Ops that shares that op."""
+        self.kinds: Column = np.full(len(self.held), NO_KIND, np.int32)
+        """Ops of one kind have the same outline. Kinds are numbers below that of the ops."""
+
+    def __add__(self, other: Ops) -> Ops:
+        result = Ops()
+        result.held = self.held + other.held
+        result.kinds = np.append(self.kinds, np.where(other.kinds == NO_KIND, NO_KIND, other.kinds + len(self)))
+        return result
+
+    def examples(self, nodes: Column) -> tuple[Column, Column]:
+        """The first of these nodes of each kind, with all that have none; and the place of each node's example."""
+        kinds, places = self.kinds[nodes], np.arange(len(nodes))
+        first = np.full(len(self) + 1, len(nodes))
+        np.minimum.at(first, kinds, places)
+        example = np.where(kinds == NO_KIND, places, first[kinds])
+        is_example = example == places
+        return nodes[is_example], (np.cumsum(is_example) - 1)[example]
 
     def __len__(self) -> int:
         return len(self.held)
@@ -39,6 +61,13 @@ class Ops(Sequence[OpDef]):
     def encoded(self, node: int) -> bytes:
         return _encoded(self.held[node])
 
+    def all_encoded(self, nodes: Column) -> list[bytes]:
+        """By node number. Only the entries of those nodes count."""
+        encoded = [op if isinstance(op, bytes) else b"" for op in self.held]
+        for node in nodes[np.fromiter(map(not_, encoded), np.bool_, len(encoded))[nodes]].tolist():
+            encoded[node] = self.encoded(node)
+        return encoded
+
     def editable(self, node: int) -> OpDef:
         """A copy of that op, which the caller may change."""
         return OpDef.FromString(self.encoded(node))
@@ -47,6 +76,8 @@ class Ops(Sequence[OpDef]):
         """These ops with some replaced, and with those whose numbers follow the last one appended."""
         result = Ops()
         result.held = self.held + [b""] * (max(changes, default=-1) + 1 - len(self))
+        result.kinds = np.append(self.kinds, np.zeros(len(result) - len(self), np.int32))
+        result.kinds[list(changes)] = result.kinds[len(self) :] = NO_KIND
         for node, op in changes.items():
             result.held[node] = _compact(op)
         return result
@@ -55,7 +86,7 @@ class Ops(Sequence[OpDef]):
 def _compact(op: OpDef | bytes) -> OpDef | bytes:
     encoded = _encoded(op)
     # A parsed copy, since the op itself would keep alive the whole message that it is part of.
-    return encoded if len(encoded) < _HEAVY_BYTES else OpDef.FromString(encoded)
+    return encoded if len(encoded) < HEAVY_BYTES else OpDef.FromString(encoded)
 
 
 def _encoded(op: OpDef | bytes) -> bytes:

@@ -15,14 +15,20 @@ def _message(name):
 
 
 def op_outline(without):
-    """A message that has the other fields of an op, and leaves those that are messages encoded."""
+    """Three messages: one with the other fields of an op, a graph of only such ops, and a graph of only encoded ops.
+
+    Every field of the first is repeated, and those that are messages stay encoded.
+    """
     file = descriptor_pb2.FileDescriptorProto(name="outline.proto", syntax="proto3")
     outline = file.message_type.add(name="Outline")
     for each in OpDef.DESCRIPTOR.fields:
         if each.name not in without:
             field = outline.field.add(name=each.name, number=each.number)
             field.type, field.label = field.TYPE_BYTES if each.message_type else each.type, field.LABEL_REPEATED
-    return message_factory.GetMessages([file], descriptor_pool.DescriptorPool())["Outline"]
+    for name, kind in (("Outlines", {"type_name": "Outline"}), ("Encoded", {"type": "TYPE_BYTES"})):
+        file.message_type.add(name=name).field.add(name="op", number=OP_FIELD, label="LABEL_REPEATED", **kind)
+    messages = message_factory.GetMessages([file], descriptor_pool.DescriptorPool())
+    return messages["Outline"], messages["Outlines"], messages["Encoded"]
 
 
 DataType = EnumTypeWrapper(_POOL.FindEnumTypeByName("ge.proto.DataType"))

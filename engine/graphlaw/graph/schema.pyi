@@ -1,5 +1,7 @@
 """Types for the fields of ge.proto that graphlaw reads or writes."""
 
+from typing import Any
+
 from google.protobuf.internal.containers import MessageMap as Map
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer as Messages
 from google.protobuf.internal.containers import RepeatedScalarFieldContainer as Scalars
@@ -91,4 +93,4 @@ class ListValue(_Message):
     b: Scalars[bool]
     val_type: int
 
-def op_outline(without: tuple[str, ...]) -> type[Message]: ...
+def op_outline(without: tuple[str, ...]) -> tuple[Any, Any, Any]: ...

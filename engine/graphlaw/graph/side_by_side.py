@@ -31,14 +31,12 @@ def side_by_side(first: Graph, second: Graph) -> SideBySide:
     ends = graphs + (shift + len(second.ops))
     graph_of = np.concatenate([first.graph_of, second.graph_of + graph_shift, graphs])
     last = np.concatenate([_last_nodes(first), _last_nodes(second) + shift])
-    ops = Ops()
-    ops.held = [*first.ops.held, *second.ops.held, *[b""] * len(ends)]
     blank = np.zeros(len(ends), np.bool_)
     controls = _stacked(first.controls, second.controls, (shift, shift))
     both = Graph(
         origin=second.origin,
         shell=shell,
-        ops=ops,
+        ops=first.ops + second.ops + Ops([b""] * len(ends)),
         names=[*first.names, *second.names, *[""] * len(ends)],
         types=[*first.types, *second.types, *[""] * len(ends)],
         ids=np.concatenate([first.ids, second.ids, blank]),

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from graphlaw.algorithms.columns import Column, starts_of_runs
 from graphlaw.algorithms.topological import breadth_first, walk
 from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.cycles import dependencies
-from graphlaw.graph.model import Graph, Mask, members
+from graphlaw.graph.model import Graph, Mask
 
 _CONTROL = -1
 
@@ -21,17 +20,28 @@ def roots(graph: Graph) -> Column:
 
 def listed(graph: Graph) -> Column:
     """The nodes in file order, with each owner followed at once by the nodes of its subgraphs."""
-    nodes_of = members(graph)
-    inside: defaultdict[int, list[int]] = defaultdict(list)
-    for owner, _, subgraph in sorted(zip(*(column.tolist() for column in graph.subgraphs), strict=True)):
-        inside[owner] += nodes_of[subgraph]
-    stack = list(chain.from_iterable(nodes_of[root] for root in roots(graph)))[::-1]
-    nodes = []
+    by_graph = graph.nodes[np.argsort(graph.graph_of[graph.nodes], kind="stable")]
+    bounds = graph.graph_of[by_graph].searchsorted(np.arange(graph.graph_count + 1)).tolist()
+    place = np.full(len(graph.ops), -1)
+    place[by_graph] = np.arange(len(by_graph))
+    # For each graph, from last to first: the place after an owner, and a subgraph that goes there.
+    calls: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+    owners, branches, inner = graph.subgraphs
+    rows = zip(*(each.tolist() for each in (place[owners] + 1, branches, inner, graph.graph_of[owners])), strict=True)
+    for after, _, subgraph, outer in sorted(rows, reverse=True):
+        if after:
+            calls[outer].append((after, subgraph))
+    pieces = [by_graph[:0]]
+    stack = [(root, bounds[root]) for root in reversed(roots(graph).tolist())]
     while stack:
-        nodes.append(node := stack.pop())
-        if node in inside:
-            stack += inside[node][::-1]
-    return np.array(nodes, np.int32)
+        number, start = stack.pop()
+        if calls[number]:
+            end, subgraph = calls[number].pop()
+            stack += [(number, end), (subgraph, bounds[subgraph])]
+        else:
+            end = bounds[number + 1]
+        pieces.append(by_graph[start:end])
+    return np.concatenate(pieces)
 
 
 class Links:

@@ -10,15 +10,14 @@ import numpy as np
 from graphlaw.algorithms.columns import Mask, spans
 from graphlaw.datalog.keys import narrow
 from graphlaw.datalog.symbols import Column, Symbols
-from graphlaw.graph.schema import OpDef, op_outline
+from graphlaw.graph.outlines import IDENTIFYING_FIELDS, outline
+from graphlaw.graph.schema import OpDef
 
 Row = tuple[int | str, ...]
 Keys = frozenset[str] | None
 """The attribute keys asked for; None is all."""
 
-_IDENTIFYING_FIELDS = ("name", "id", "input", "input_name", "src_name", "dst_name")
 _PLAN_FIELDS = ("stream_id", "input_i", "output_i", "workspace")
-_Outline = op_outline(without=_IDENTIFYING_FIELDS)
 _MAX_OUTLINES = 4096
 
 
@@ -64,9 +63,7 @@ class Templates:
         """Most ops are an earlier one byte for byte, but for what identifies them. To see that takes little parsing."""
         if not isinstance(held, bytes):
             return self.number(held)
-        outline = _Outline.FromString(held)
-        outline.DiscardUnknownFields()
-        if (number := self._by_outline.get(key := outline.SerializeToString())) is None:
+        if (number := self._by_outline.get(key := outline(held))) is None:
             number = self.number(held)
             if len(self._by_outline) < _MAX_OUTLINES:
                 self._by_outline[key] = number
@@ -77,7 +74,7 @@ class Templates:
         if not isinstance(held, bytes):
             return self._add(held, held, True)
         op = OpDef.FromString(held)
-        for name in _IDENTIFYING_FIELDS:
+        for name in IDENTIFYING_FIELDS:
             op.ClearField(name)
         if planned := bool(op.stream_id or op.output_i or op.input_i or op.workspace):
             for name in _PLAN_FIELDS:
@@ -98,9 +95,14 @@ class Templates:
             return [nodes[:0]] * (1 + relation.width)
         owners, *columns = np.array(cells).reshape(-1, 1 + relation.width).T
         counts = np.bincount(owners, minlength=len(self._examples))
-        holders = np.flatnonzero(counts[templates])
-        holder, row = spans((np.cumsum(counts) - counts)[templates[holders]], counts[templates[holders]])
-        return [nodes[holders][holder], *(narrow(column)[row] for column in columns)]
+        starts, counts = np.cumsum(counts) - counts, counts.take(templates)
+        if not counts.all():
+            holders = np.flatnonzero(counts > 0)
+            nodes, templates, counts = nodes.take(holders), templates.take(holders), counts.take(holders)
+        if (rows := starts.take(templates)).size < counts.sum():
+            holder, rows = spans(rows, counts)
+            nodes = nodes.take(holder)
+        return [nodes, *(narrow(column).take(rows) for column in columns)]
 
     def _add(self, held: OpDef | bytes, op: OpDef, planned: bool) -> int:
         self._planned.append(planned)

@@ -118,7 +118,11 @@ class GraphWorld:
 
     @cached_property
     def _live_templates(self) -> Column:
-        return self._filled(self._template_codes, self.graph.ops.held, self._templates.numbers)
+        codes, nodes, ops = self._template_codes, self.graph.nodes, self.graph.ops
+        unread = nodes[codes[nodes] == _UNREAD]
+        examples, example_of = ops.examples(unread)
+        codes[unread] = self._templates.numbers(map(ops.held.__getitem__, examples.data))[example_of]
+        return codes[nodes]
 
     @cached_property
     def _plan(self) -> Mapping[str, Sequence[Column]]:
@@ -143,6 +147,8 @@ class GraphWorld:
 
     @cached_property
     def _repeated_names(self) -> set[str]:
+        if len(set(self.graph.names)) == len(self.graph.names):
+            return set()
         uses = Counter(map(self.graph.names.__getitem__, self.graph.nodes.data))
         return {name for name, count in uses.items() if count > 1}
 

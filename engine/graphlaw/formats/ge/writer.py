@@ -1,10 +1,9 @@
 """From a Graph back to a ModelDef, consistent for GE's loader. What no rewrite touched is written as it was read."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from itertools import chain
+from itertools import chain, compress, count, repeat
 
 import numpy as np
 
@@ -14,9 +13,9 @@ from graphlaw.formats.ge import batches
 from graphlaw.formats.protos import decode_to_text
 from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.model import Graph, members
-from graphlaw.graph.schema import OP_FIELD, GraphDef, ModelDef
+from graphlaw.graph.schema import OP_FIELD, GraphDef, ModelDef, OpDef
 
-_CONSUMER_ORDER = CONSUMER_ORDER.encode()
+_CONSUMER_ORDER = re.compile(re.escape(CONSUMER_ORDER.encode()))
 
 
 def to_model(graph: Graph) -> ModelDef:
@@ -56,14 +55,14 @@ def binary_pieces(graph: Graph) -> Iterator[bytes]:
 
 def _graphs(graph: Graph) -> Iterator[list[bytes]]:
     """Each encoded GraphDef, in pieces: all but its ops, and then each op after its header."""
-    encoder = _OpEncoder(graph)
+    encoded = _encoded_ops(graph)
     for shell, nodes in zip(graph.shell.graph, members(graph), strict=True):
         head = deepcopy(shell)
         for entries in (head.input, head.output):
             entries[:] = listed_ports(entries, graph, nodes)
-        pieces = [head.SerializeToString(deterministic=True)]
-        for encoded in map(encoder.encode, nodes):
-            pieces += (wire.header(OP_FIELD, len(encoded)), encoded)
+        pieces = [head.SerializeToString(deterministic=True)] * (1 + 2 * len(nodes))
+        pieces[2::2] = ops = [*map(encoded.__getitem__, nodes)]
+        pieces[1::2] = map(wire.header, repeat(OP_FIELD), map(len, ops))
         yield pieces
 
 
@@ -73,28 +72,33 @@ def listed_ports(entries: Sequence[str], graph: Graph, nodes: list[int]) -> list
     return [entry for entry in entries if ":" not in entry or entry.rpartition(":")[0] in present]
 
 
-class _OpEncoder:
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
-        self.rewired = set(np.flatnonzero(graph.rewired).tolist())
-        self.edges_changed = bool(self.rewired) or len(graph.nodes) < len(graph.ops)
-        self.sources: defaultdict[int, dict[int, str]] = defaultdict(dict)
-        self.awaited: defaultdict[int, list[str]] = defaultdict(list)
-        stale = graph.rewired[graph.edges.dst]
-        for src, out, dst, slot in zip(*(column[stale].tolist() for column in graph.edges), strict=True):
-            self.sources[dst][slot] = f"{graph.names[src]}:{out}"
-        stale = graph.rewired[graph.controls.dst]
-        for src, dst in zip(*(column[stale].tolist() for column in graph.controls), strict=True):
-            self.awaited[dst].append(f"{graph.names[src]}:-1")
-
-    def encode(self, node: int) -> bytes:
-        encoded = self.graph.ops.encoded(node)
-        if node not in self.rewired and not (self.edges_changed and _CONSUMER_ORDER in encoded):
-            return encoded
-        op = self.graph.ops.editable(node)
+def _encoded_ops(graph: Graph) -> list[bytes]:
+    """By node number. Once any edge has changed, a recorded order of consumers no longer holds."""
+    encoded = graph.ops.all_encoded(graph.nodes)
+    inputs = _new_inputs(graph)
+    stale = set(inputs)
+    if graph.rewired.any() or len(graph.nodes) < len(graph.ops):
+        stale.update(compress(count(), map(_CONSUMER_ORDER.search, encoded)))
+    for node in stale:
+        op = OpDef.FromString(encoded[node])
         if CONSUMER_ORDER in op.attr:
             del op.attr[CONSUMER_ORDER]
-        if node in self.rewired:
-            sources = self.sources.get(node, {})
-            op.input[:] = [sources.get(slot, "") for slot in range(len(op.input_desc))] + self.awaited.get(node, [])
-        return op.SerializeToString(deterministic=True)
+        if node in inputs:
+            sources, awaited = inputs[node]
+            op.input[:] = [*map(sources.get, range(len(op.input_desc)), repeat("")), *awaited]
+        encoded[node] = op.SerializeToString(deterministic=True)
+    return encoded
+
+
+def _new_inputs(graph: Graph) -> dict[int, tuple[dict[int, str], list[str]]]:
+    """For each rewired node, the entry of each connected input, and those of its control edges."""
+    names, rewired = graph.names, np.zeros_like(graph.rewired)
+    rewired[graph.nodes] = graph.rewired[graph.nodes]
+    inputs: dict[int, tuple[dict[int, str], list[str]]] = {node: ({}, []) for node in np.flatnonzero(rewired).tolist()}
+    stale = rewired[graph.edges.dst]
+    for src, out, dst, slot in zip(*(column[stale].tolist() for column in graph.edges), strict=True):
+        inputs[dst][0][slot] = f"{names[src]}:{out}"
+    stale = rewired[graph.controls.dst]
+    for src, dst in zip(*(column[stale].tolist() for column in graph.controls), strict=True):
+        inputs[dst][1].append(f"{names[src]}:-1")
+    return inputs
