@@ -6,6 +6,7 @@ import numpy as np
 
 from graphlaw.analysis.facts import sorting
 from graphlaw.analysis.facts.templates import Templates
+from graphlaw.datalog import symbols
 from graphlaw.datalog.symbols import Symbols
 from graphlaw.formats import loads
 from graphlaw.graph.schema import OpDef
@@ -13,7 +14,8 @@ from graphlaw.graph.side_by_side import side_by_side
 from support.random_graphs import random_graph
 
 
-def test_texts_and_constructed_values():
+def test_texts_and_constructed_values(monkeypatch):
+    monkeypatch.setattr(symbols, "BATCH", 3)
     rng, bulk, single = random.Random(0), Symbols(), Symbols()
     for _ in range(200):
         rows = [(rng.randrange(30), rng.randrange(-3, 3)) for _ in range(rng.randrange(8))]

@@ -18,7 +18,8 @@ class Adjacency(NamedTuple):
 
 def adjacency(size: int, src: Column, dst: Column) -> Adjacency:
     starts = [0, *np.cumsum(np.bincount(src, minlength=size)).tolist()]
-    return Adjacency(starts, dst[np.argsort(src, kind="stable")].tolist())
+    by_source = np.sort(src.astype(np.int64) << 32 | np.arange(len(src))) & 0xFFFFFFFF
+    return Adjacency(starts, dst.take(by_source).tolist())
 
 
 def starts_of_runs(ordered: Column) -> Mask:

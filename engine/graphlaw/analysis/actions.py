@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import groupby, repeat
+from operator import itemgetter
 from typing import NamedTuple
 
 from graphlaw import rewrite
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.findings import Finding, derivations, rules_of
-from graphlaw.analysis.naming import bind
+from graphlaw.analysis.naming import Batch, bind, bind_all
 from graphlaw.datalog.given import Value
 from graphlaw.datalog.symbols import Row
 from graphlaw.errors import GraphlawError
@@ -61,30 +63,30 @@ def derive_actions(analysis: Analysis, stage: Stage) -> list[Action]:
     """`analysis` is under the stage's phase."""
     database, naming, phase = analysis.database, analysis.naming, str(stage)
     sizes: dict[str, dict[Row, int]] = {"": {}}
-    actions = []
+    actions: list[Action] = []
     rules = [rule for rule in rules_of(database.program, Role.ACTION, in_phase=True) if not _is_detail(rule, analysis)]
-    for rule, row, variables in derivations(database, rules):
-        relation = database.program.relations[rule.head.relation]
+    for rule, group in groupby(derivations(database, rules), itemgetter(0)):
+        relation, derived = database.program.relations[rule.head.relation], [each[1:] for each in group]
         if relation.bytes not in sizes:
             sizes[relation.bytes] = {each[:-1]: each[-1] for each in database.table(relation.bytes)}
-        columns = bind(relation.columns, row)
-        explaining = {name: (code, rule.types[name]) for name, code in variables.items()}
-        mentioned = (*columns.values(), *explaining.values())
-        numbers = tuple(dict.fromkeys(number for item in mentioned for number in naming.nodes(*item)))
-        actions.append(
-            Action(
-                kind=relation.name,
-                message=naming.text(relation.message, columns),
-                reason=naming.text(rule.reason, explaining),
-                bytes=sizes[relation.bytes].get(row),
-                nodes=tuple(map(naming.node, numbers)),
-                source=rule.span.citation,
-                phase=phase,
-                values={name: naming.value(*item) for name, item in columns.items()},
-                row=row,
-                numbers=numbers,
-                stage=stage,
-            )
+        rows = [row for row, _ in derived]
+        columns = Batch(naming, len(rows), bind_all(relation.columns, rows))
+        named = {name: ([each[name] for _, each in derived], rule.types[name]) for name in derived[0][1]}
+        explaining = Batch(naming, len(rows), named)
+        numbers = [tuple(dict.fromkeys(a + b)) for a, b in zip(columns.nodes(), explaining.nodes(), strict=True)]
+        actions += map(
+            Action,
+            repeat(relation.name),
+            columns.texts(relation.message),
+            explaining.texts(rule.reason),
+            map(sizes[relation.bytes].get, rows),
+            [tuple(map(naming.node, each)) for each in numbers],
+            repeat(rule.span.citation),
+            repeat(phase),
+            columns.values(),
+            rows,
+            numbers,
+            repeat(stage),
         )
     return actions
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphlaw.algorithms import flood, unordered
 from graphlaw.algorithms.ancestors import coarse_ancestors
-from graphlaw.algorithms.columns import Column, Mask, places
+from graphlaw.algorithms.columns import Column, Mask, distinct, places
 from graphlaw.algorithms.components import components
 from graphlaw.algorithms.concurrent import concurrent
 from graphlaw.algorithms.cycles import acyclic_subset, on_cycles
@@ -17,6 +17,7 @@ from graphlaw.algorithms.nearest import nearest_after, nearest_before
 from graphlaw.algorithms.ranges import overlaid
 from graphlaw.analysis.facts.sorting import Links
 from graphlaw.analysis.order import NodeOrder, nesting
+from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError
 from graphlaw.graph.model import Graph
 
@@ -73,10 +74,16 @@ def _among_rivals(
 
     # Whether a query has an answer is the same in any topological order. Only which it is takes the costly one by name.
     if not order.is_quickly_ranked:
-        answered = _among_members(function, call, members, queries, places(np.argsort(order.dense.start)), apart)
+        any_rank = places(np.argsort(order.dense.start))
+        answered = _among_members(function, call, members, queries, any_rank, apart)
+        queries = answered[:2]
         if not len(answered[0]):
             return answered
-        queries = answered[:2]
+        given = Table.of_columns(answered[::2], is_set=False).distinct()
+        if given.size == len(distinct(answered[0])):  # Unless another member answers too, there is nothing to choose.
+            others = Table.of_columns(members, is_set=True).where(~given.has(members), (0, 1)).columns
+            if not len(others[0]) or not len(_among_members(function, call, others, queries, any_rank, apart)[0]):
+                return answered
     return _among_members(function, call, members, queries, order.rank, apart)
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain, repeat
+from typing import Any
 
 from graphlaw.analysis.facts.world import GraphWorld, written
 from graphlaw.datalog.database import Database
@@ -34,6 +36,8 @@ class Naming:
     def decoder(self, type_: Type) -> Callable[[int], Value]:
         if type_.base == "symbol":
             return self._world.symbols.texts.__getitem__
+        if type_.base == NODE:
+            return lambda code: self.node(code) if code >= 0 else self._written(type_, code)
         return partial(self._written, type_) if type_.is_opaque else int
 
     def rows(self, table: Table, columns: Sequence[p.Column]) -> list[tuple[Value, ...]]:
@@ -74,6 +78,42 @@ class Naming:
         rows = self._listings[listing.relation, given].get(tuple(bindings[name][0] for name in listing.variables), [])
         types = [column.type for column in self._relations[listing.relation].columns[given:]]
         return [(row[-1], types[-1]) for row in sorted(rows, key=lambda row: list(map(self.value, row, types)))]
+
+
+class Batch:
+    """What a Naming gives for each of many bindings of the same variables, worked out a variable at a time."""
+
+    def __init__(self, naming: Naming, size: int, codes: Mapping[str, tuple[Sequence[int], Type]]) -> None:
+        self._naming, self._size, self._codes = naming, size, codes
+        self._values = {name: [*map(naming.decoder(type_), each)] for name, (each, type_) in codes.items()}
+
+    def values(self) -> list[dict[str, Value]]:
+        return [dict(zip(self._values, row, strict=True)) for row in self._rows([*self._values.values()])]
+
+    def nodes(self) -> Iterable[Row]:
+        opaque = [(codes, type_) for codes, type_ in self._codes.values() if type_.is_opaque]
+        if all(type_.base == NODE and min(codes) >= 0 for codes, type_ in opaque):
+            return self._rows([codes for codes, _ in opaque])
+        found = self._rows([map(self._naming.nodes, codes, repeat(type_)) for codes, type_ in opaque])
+        return (tuple(chain(*each)) for each in found)
+
+    def texts(self, template: p.Template) -> Iterable[str]:
+        return map("".join, self._rows([*map(self._part, template)]))
+
+    def _part(self, part: str | p.Placeholder | p.Listing) -> Iterable[str]:
+        if isinstance(part, str):
+            return repeat(part, self._size)
+        if isinstance(part, p.Placeholder):
+            return map(str, self._values[part.variable])
+        each = ({name: (codes[i], type_) for name, (codes, type_) in self._codes.items()} for i in range(self._size))
+        return (self._naming.text((part,), bindings) for bindings in each)
+
+    def _rows(self, columns: Sequence[Iterable[Any]]) -> Iterable[tuple[Any, ...]]:
+        return zip(*columns, strict=True) if columns else repeat((), self._size)
+
+
+def bind_all(columns: Sequence[p.Column], rows: Sequence[Row]) -> Mapping[str, tuple[Sequence[int], Type]]:
+    return {each.name: (codes, each.type) for each, codes in zip(columns, zip(*rows, strict=True), strict=True)}
 
 
 def bind(columns: Sequence[p.Column], row: Row) -> Bindings:

@@ -121,8 +121,9 @@ class Database(ABC):
 
     # What a solver reads
 
-    def source(self, reading: Reading) -> Source:
-        return self.whole(reading.literal, reading.beside).select(self.selection(reading))
+    def source(self, reading: Reading, may_repeat: bool = False) -> Source:
+        """A mere test for rows can do with a table that repeats some."""
+        return self.whole(reading.literal, reading.beside).select(self.selection(reading), may_repeat)
 
     def selection(self, reading: Reading) -> Selection:
         constants = tuple([(position, self.values.code(constant)) for position, constant in reading.constants])

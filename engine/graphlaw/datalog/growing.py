@@ -79,7 +79,7 @@ class Growing:
     def table(self) -> Table:
         return Table.union([*self._runs, set(self._tail)], self.width, disjoint=True)
 
-    def select(self, selection: Selection) -> Growing:
+    def select(self, selection: Selection, may_repeat: bool = False) -> Growing:
         if selection.keeps_all(self.width):
             return self
         if selection not in self._selections:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from graphlaw.algorithms.columns import starts_of_runs
-from graphlaw.datalog.keys import Mask, is_dense, pack, sort_with_order
+from graphlaw.datalog.keys import Mask, Ragged, is_dense, pack_densely, sort_with_order
 from graphlaw.datalog.symbols import Column
 
 
@@ -22,7 +22,8 @@ class Index:
 
     def __init__(self, columns: Sequence[Column], lookups: int = 0) -> None:
         """The more `lookups` are about to be made, the more room is worth taking."""
-        self.packing, keys = pack(columns)
+        room = max(len(columns[0]), lookups)
+        self.packing, keys = pack_densely(columns, room)
         size = self.packing.size
         self.order: Column | None = None
         """None if the rows are in key order already."""
@@ -33,7 +34,7 @@ class Index:
         self.is_unique = len(bounds) > len(keys)
         distinct = keys if self.is_unique else keys.take(bounds[:-1])
         self.keys: Column | None = None
-        if is_dense(size, max(len(keys), lookups)):
+        if is_dense(size, room):
             self.offsets: Column = np.zeros(size + 2, np.int32)
             self.offsets[1:][distinct] = bounds[1:]
             np.maximum.accumulate(self.offsets, out=self.offsets)
@@ -43,7 +44,7 @@ class Index:
 
     @property
     def nbytes(self) -> int:
-        return sum(each.nbytes for each in (self.order, self.keys, self.offsets) if each is not None)
+        return sum(each.nbytes for each in (self.order, self.keys, self.offsets, self.packing) if each is not None)
 
     def find(self, columns: Sequence[Column]) -> tuple[Column, Column]:
         """For each row of `columns`, where its bucket starts and how many rows it has."""
@@ -61,6 +62,8 @@ class Index:
     def bucket_finder(self) -> Callable[[Any], int]:
         """The bucket of one key, which is an integer for one column and a tuple for several."""
         packing, size = self.packing, self.packing.size
+        if isinstance(packing, Ragged):
+            return packing.pack_one
         low = packing.digits[0].low
 
         def pack_single(value: int) -> int:
@@ -84,15 +87,16 @@ class Members:
     """Tells only whether rows are in a table: by a flag for each possible key, or else from the sorted keys."""
 
     def __init__(self, columns: Sequence[Column], lookups: int) -> None:
-        self._packing, keys = pack(columns)
+        room = 4 * max(len(columns[0]), lookups)
+        self._packing, keys = pack_densely(columns, room)
         size = self._packing.size
-        if is_dense(size // 4, max(len(keys), lookups)):
+        if is_dense(size, room):
             self._known: Column | Mask = np.zeros(size + 1, np.bool_)
             self._known[keys] = True
         else:
             keys.sort()
             self._known = keys
-        self.nbytes = self._known.nbytes
+        self.nbytes = self._known.nbytes + self._packing.nbytes
 
     def has(self, columns: Sequence[Column]) -> Mask:
         keys, known = self._packing.pack(columns), self._known

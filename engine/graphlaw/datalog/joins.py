@@ -72,20 +72,27 @@ def _parts(source: Source, key: Positions, columns: Sequence[Column]) -> list[Ta
 
 def _join(step: Step, table: Table, rows: Table, room: int) -> Table | None:
     """None if it would give more rows than there is room for."""
-    index = table.index(step.key, rows.size) if step.key else None
-    if not (index and index.is_unique):
-        rows = rows.distinct()  # Each repeated row would multiply the matches.
-    added = [table.columns[position] for position in others(step.key, table.width)]
+    added = others(step.key, table.width)
+    # Each kept column, as whether it is the table's, and where it stands there or in the rows.
+    kept = [(place >= rows.width, added[place - rows.width] if place >= rows.width else place) for place in step.keep]
+    index: Index | None
+    if turned := rows.size < table.size and table.spares_index(step.key):
+        rows = rows.distinct()
+        probed, index, probing, key = rows, rows.index(step.shared, table.size), table, step.key
+    else:
+        probed, index, key = table, table.index(step.key, rows.size) if step.key else None, step.shared
+        # Each repeated row would multiply the matches.
+        probing = rows = rows if index and index.is_unique else rows.distinct()
     pieces: list[list[Column]] = [[] for _ in step.keep]
     size = 0
-    for chunk in rows.chunks():
-        if not (pairs := _pairs(step, index, table.size, chunk, room - size)):
+    for chunk in probing.chunks():
+        if not (pairs := _pairs(key, index, probed.size, chunk, room - size)):
             return None
         left, right = pairs
         size += len(right)
-        for piece, position in zip(pieces, step.keep, strict=True):
+        for piece, (of_table, position) in zip(pieces, kept, strict=True):
             column, chosen = (
-                (chunk.columns[position], left) if position < rows.width else (added[position - rows.width], right)
+                (chunk.columns[position], left) if of_table == turned else (probed.columns[position], right)
             )
             piece.append(column if chosen is None else column.take(chosen))
     # One column at a time, so that only one is ever held twice.
@@ -94,15 +101,17 @@ def _join(step: Step, table: Table, rows: Table, room: int) -> Table | None:
     return Table.of_columns(columns, is_set=is_set, size=size)
 
 
-def _pairs(step: Step, index: Index | None, size: int, rows: Table, room: int) -> tuple[Column | None, Column] | None:
+def _pairs(
+    key: Positions, index: Index | None, size: int, rows: Table, room: int
+) -> tuple[Column | None, Column] | None:
     """Which row joins with which row of the table. None on the left stands for each row once."""
     if index:
-        starts, counts = index.find([rows.columns[position] for position in step.shared])
+        starts, counts = index.find([rows.columns[position] for position in key])
     else:
         starts, counts = np.zeros(rows.size, np.int32), np.full(rows.size, size)
     if index and counts.max() <= 1:
-        left = None if counts.all() else np.flatnonzero(counts)
-        return left, index.rows_at(starts if left is None else starts.take(left))
+        left = None if counts.all() else np.flatnonzero(counts > 0)
+        return left, index.rows_at(starts if left is None else starts.take(left)).astype(np.intp)
     ends = np.cumsum(counts, dtype=np.int64)
     if ends[-1] > room:
         return None

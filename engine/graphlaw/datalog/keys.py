@@ -30,6 +30,7 @@ class Packing:
     def __init__(self, digits: Sequence[Digit], size: int) -> None:
         self.digits = digits
         self.size = size
+        self.nbytes = 0
         self.is_plain = all(digit.values is None and digit.prefixes is None for digit in digits)
 
     def pack(self, columns: Sequence[Column]) -> Column:
@@ -91,6 +92,47 @@ def pack(columns: Sequence[Column]) -> tuple[Packing, Column]:
     return Packing(digits, size), keys
 
 
+class Ragged:
+    """A code for pairs such as a node and its port, where one large second value would leave a Packing sparse.
+
+    Each first value has as many keys as its own second values need. Keys sort as the rows do.
+    """
+
+    def __init__(self, low: int, starts: Column) -> None:
+        self._low, self._starts = low, starts
+        self.size = int(starts[-1])
+        self.nbytes = starts.nbytes
+
+    def pack(self, columns: Sequence[Column]) -> Column:
+        first, second = _digits(columns[0], self._low, len(self._starts) - 2), columns[1]
+        keys = self._starts.take(first)
+        outside = (second < 0) | (second >= self._starts[1:].take(first) - keys)
+        keys += second
+        np.copyto(keys, self.size, where=outside)
+        return keys
+
+    def pack_one(self, row: Sequence[int]) -> int:
+        first, starts = row[0] - self._low, self._starts.data
+        if 0 <= first < len(starts) - 2 and 0 <= row[1] < starts[first + 1] - starts[first]:
+            return int(starts[first] + row[1])
+        return self.size
+
+
+def pack_densely(columns: Sequence[Column], rows: int) -> tuple[Packing | Ragged, Column]:
+    """Like `pack`, but if it can, with few enough keys for `is_dense` to hold for that many rows."""
+    packing, keys = pack(columns)
+    if len(columns) != 2 or not packing.is_plain or is_dense(packing.size, rows):
+        return packing, keys
+    first, second = packing.digits
+    if second.low < 0 or not is_dense(max(first.radix, second.low + second.radix), rows):
+        return packing, keys
+    owners, widths = np.subtract(columns[0], first.low, dtype=np.int64), np.zeros(first.radix + 2, np.int64)
+    np.maximum.at(widths[1:], owners, np.add(columns[1], 1, dtype=np.int64))
+    if not is_dense(int((starts := widths.cumsum())[-1]), rows):
+        return packing, keys
+    return Ragged(first.low, starts), starts.take(owners) + columns[1]
+
+
 def narrow(column: Column) -> Column:
     """The same values in half the memory, if they fit."""
     if column.dtype.itemsize > 4 and (not len(column) or (column.min() >= -(1 << 31) and column.max() < 1 << 31)):
@@ -106,11 +148,15 @@ def is_dense(size: int, rows: int) -> bool:
 def among(column: Column, wanted: Column) -> Mask:
     """As `np.isin`, and several times as fast where the wanted values lie close together."""
     low, high = int(wanted.min()), int(wanted.max())
+    if low == high:
+        return np.equal(column, low)
     if not is_dense((high - low) // 8, len(column)):
         return np.isin(column, wanted)
-    marked = np.zeros(high - low + 2, np.bool_)
-    marked[wanted - low] = True
-    return marked.take(_digits(column, low, high - low + 1))
+    marked = np.zeros(high - low + 3, np.bool_)
+    marked[1:][wanted - low] = True
+    places = np.subtract(column, low, dtype=np.int64)
+    places += 1
+    return marked.take(places, mode="clip")
 
 
 def is_ascending(keys: Column) -> bool:

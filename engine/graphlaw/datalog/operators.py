@@ -40,7 +40,7 @@ class Context(Protocol):
     @property
     def limits(self) -> Limits: ...
 
-    def source(self, reading: Reading) -> Source: ...
+    def source(self, reading: Reading, may_repeat: bool = False) -> Source: ...
 
     def tested_by(self, builtin: str) -> Order: ...
 
@@ -68,7 +68,7 @@ class Operator:
     def _bind_rows(self) -> Operation:
         step, literal, kept = self.step, self.step.literal, row_getter(self.step.keep)
         if step.reading:
-            source = self._context.source(step.reading)
+            source = self._context.source(step.reading, not step.adds)
             if isinstance(source, Table) and source.is_scanned(step.key, FEW):
                 raise TooWide
             if step.kind is not Kind.JOIN:
@@ -86,7 +86,7 @@ class Operator:
     def _on_columns(self, rows: Table) -> Rows:
         step, values = self.step, self._context.values
         if step.reading:
-            return self._combine(rows, self._context.source(step.reading), step.kind is Kind.PRESENT)
+            return self._combine(rows, self._context.source(step.reading, not step.adds), step.kind is Kind.PRESENT)
         match step.literal:
             case p.Compare() as compare if step.kind is Kind.FILTER:
                 return rows.where(values.holds_on_columns(compare, self._layout, rows), step.keep)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 Column = NDArray[np.signedinteger[Any]]
 Row = tuple[int, ...]
 Key = TypeVar("Key")
+BATCH = 4096
 
 
 class _Numbering(Generic[Key]):
@@ -43,11 +44,30 @@ class Symbols:
         self._constructors = _Numbering[str]()
         # A constructor's number and its arguments, as 64-bit integers. Bytes are quicker to make in bulk than tuples.
         self._values = _Numbering[bytes]()
+        self._recent: dict[str, tuple[Column, Column]] = {}
+        """By constructor, the packed arguments of a large batch in order, and their codes."""
 
     def construct(self, constructor: str, arguments: Row) -> int:
         return ~self._values.one(array("q", (self._constructors.one(constructor), *arguments)).tobytes())
 
     def construct_all(self, constructor: str, arguments: Sequence[Column]) -> Column:
+        """Each version of a graph asks for nearly the same values, and a search finds them sooner than a hash."""
+        if len(arguments) > 2 or len(arguments[0]) < BATCH or any(each.itemsize > 4 for each in arguments):
+            return self._construct_each(constructor, arguments)
+        keys = (arguments[0].astype(np.int64) << 32) + arguments[-1]
+        known, codes = self._recent.get(constructor) or (keys[:0], arguments[0][:0])
+        if len(known):
+            places = known.searchsorted(keys)
+            codes, new = codes.take(places, mode="clip"), np.flatnonzero(known.take(places, mode="clip") != keys)
+            codes[new] = self._construct_each(constructor, [each.take(new) for each in arguments])
+        else:
+            codes = self._construct_each(constructor, arguments)
+        if len(keys) > 2 * len(known):
+            order = np.argsort(keys)
+            self._recent[constructor] = keys.take(order), codes.take(order)
+        return codes
+
+    def _construct_each(self, constructor: str, arguments: Sequence[Column]) -> Column:
         first = np.full(len(arguments[0]), self._constructors.one(constructor))
         rows = np.stack([first, *arguments], axis=1, dtype=np.int64)
         return ~self._values.many(rows.view(f"V{8 * rows.shape[1]}").ravel().tolist())

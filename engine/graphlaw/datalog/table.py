@@ -176,10 +176,13 @@ class Table:
             keys = keys[starts]
         return Table.of_columns(packing.unpack(keys), is_set=True)
 
-    def select(self, selection: Selection) -> Table:
+    def select(self, selection: Selection, may_repeat: bool = False) -> Table:
         if selection.keeps_all(self.width):
             return self
-        return self._kept(selection, lambda: self._select(selection))
+        selected = self._kept(selection, lambda: self._select(selection))
+        if not (may_repeat or selected.is_set):
+            selected = self.derived[selection] = selected.distinct()
+        return selected
 
     def _select(self, selection: Selection) -> Table:
         if self.size <= FEW or self._columns is None:
@@ -192,7 +195,7 @@ class Table:
         selected = self.where(mask, selection.kept)
         if len(selection.kept) + len(selection.constants) + len(selection.equal) == self.width and self.is_set:
             return Table.of_columns(selected.columns, is_set=True, size=selected.size)
-        return selected.distinct()
+        return selected
 
     def chunks(self, size: int = 0) -> Iterator[Table]:
         size = size or CHUNK
@@ -214,6 +217,13 @@ class Table:
         if self.size <= SCAN_RATIO * max(lookups, MANY) or not positions or has_index:
             return False
         return bool(self.derived.get(("scans", positions), 0) < MAX_SCANS)
+
+    def spares_index(self, positions: Positions) -> bool:
+        """Whether a join with fewer rows is to index those, and read this table through. That counts as a scan."""
+        scans = self.derived.get(("scans", positions), 0)
+        if spares := bool(positions) and self.size > MANY and positions not in self.derived and scans < MAX_SCANS:
+            self.derived["scans", positions] = scans + 1
+        return spares
 
     def narrowed(self, positions: Positions, keys: Sequence[Column]) -> Table:
         """At least the rows that have one of those keys, of which there must be one. Mostly, the table itself."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -23,7 +24,7 @@ UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069
 
 def printable(line: str) -> str:
     """Escapes whatever could start a line, move the cursor or reorder text, since names come from users' files."""
-    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], line)
+    return line if line.isprintable() else UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], line)
 
 
 def counted(count: int, noun: str) -> str:
@@ -35,6 +36,7 @@ def listed(items: Sequence[str]) -> str:
     return ", ".join(items[:MAX_LISTED]) + more
 
 
+@lru_cache(maxsize=256)
 def size(count: int) -> str:
     """A number of bytes, with its sign."""
     unit = min((abs(count).bit_length() - 1) // 10, 4)

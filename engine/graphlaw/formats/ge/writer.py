@@ -13,9 +13,10 @@ from graphlaw.formats.ge import batches
 from graphlaw.formats.protos import decode_to_text
 from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.model import Graph, members
-from graphlaw.graph.schema import OP_FIELD, GraphDef, ModelDef, OpDef
+from graphlaw.graph.schema import OP_FIELD, GraphDef, ModelDef, OpDef, op_outline
 
 _CONSUMER_ORDER = re.compile(re.escape(CONSUMER_ORDER.encode()))
+_ShallowOp, _, _ = op_outline(without=(), listing=False)
 
 
 def to_model(graph: Graph) -> ModelDef:
@@ -76,17 +77,16 @@ def _encoded_ops(graph: Graph) -> list[bytes]:
     """By node number. Once any edge has changed, a recorded order of consumers no longer holds."""
     encoded = graph.ops.all_encoded(graph.nodes)
     inputs = _new_inputs(graph)
-    stale = set(inputs)
     if graph.rewired.any() or len(graph.nodes) < len(graph.ops):
-        stale.update(compress(count(), map(_CONSUMER_ORDER.search, encoded)))
-    for node in stale:
-        op = OpDef.FromString(encoded[node])
-        if CONSUMER_ORDER in op.attr:
-            del op.attr[CONSUMER_ORDER]
-        if node in inputs:
-            sources, awaited = inputs[node]
-            op.input[:] = [*map(sources.get, range(len(op.input_desc)), repeat("")), *awaited]
-        encoded[node] = op.SerializeToString(deterministic=True)
+        for node in [*compress(count(), map(_CONSUMER_ORDER.search, encoded))]:
+            if CONSUMER_ORDER in (op := OpDef.FromString(encoded[node])).attr:
+                del op.attr[CONSUMER_ORDER]
+            encoded[node] = op.SerializeToString(deterministic=True)
+    for node, (sources, awaited) in inputs.items():
+        shallow = _ShallowOp.FromString(encoded[node])
+        shallow.ClearField("input")
+        shallow.input.extend([*map(sources.get, range(len(shallow.input_desc)), repeat("")), *awaited])
+        encoded[node] = shallow.SerializeToString()
     return encoded
 
 
