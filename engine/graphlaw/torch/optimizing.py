@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch._export.verifier import TrainingIRVerifier
 
+from graphlaw.collector import collector_paused
 from graphlaw.formats.pytorch import fx, rewriting
 from graphlaw.formats.pytorch.updates import Mode
 from graphlaw.language.shipped import RULES
@@ -18,6 +19,7 @@ from graphlaw.torch.modules import graph_module, read
 _POLICY = RULES / "safe" / "torch_rewrites.dl"
 
 
+@collector_paused()
 def optimize(program: Any) -> Any:
     """An equal `fx.GraphModule` or `ExportedProgram` that copies less. It shares the weights of `program`.
 

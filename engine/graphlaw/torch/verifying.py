@@ -9,6 +9,7 @@ from torch._subclasses.fake_tensor import FakeTensor, unset_fake_temporarily
 
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.verify import verify as compare
+from graphlaw.collector import collector_paused
 from graphlaw.formats.pytorch import fx
 from graphlaw.formats.pytorch.fakes import is_plain
 from graphlaw.formats.pytorch.updates import Mode
@@ -29,6 +30,7 @@ def verify(before: Any, after: Any) -> list[Finding]:
     return verify_read(partial(read, mode=Mode.PARTIAL), before, after)
 
 
+@collector_paused()
 def verify_read(
     reader: Callable[[Any], fx.Program], before: Any, after: Any, unused: Collection[int] = ()
 ) -> list[Finding]:
