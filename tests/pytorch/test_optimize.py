@@ -81,7 +81,7 @@ def test_inputs_that_share_memory_are_one_buffer():
 
 
 def test_the_result_holds_for_other_symbolic_sizes():
-    text = "t = (x @ y).clone(); x.copy_(x + t); return t[1:] * x.shape[0]"
+    text = "t = (x @ y).clone(); x.copy_((x + t).index_put((i,), y[0])); return t[1:] * x.shape[0]"
     after = optimize(as_written(text, "symbolic"))
     assert "clone" not in ops(after)
     assert "copy_" not in ops(after)

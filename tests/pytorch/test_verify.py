@@ -65,6 +65,11 @@ def test_a_rewrite_that_is_not_proved(before, after, expected):
     assert rules(before, after) == [expected]
 
 
+def test_the_stride_of_an_axis_of_size_one_does_not_count():
+    text = "t = (x * 2).view(1, 4, 4).transpose(0, 1); return t.add{}(y[:, None]).expand(4, 2, 4).sum()"
+    assert rules(text.format(""), text.format("_")) == []
+
+
 def test_sizes_are_worked_out_again_after_a_pass():
     before = as_written("return x[: x.shape[0] - 1] * 2", "symbolic")
     after = torch.fx.GraphModule(before, copy.deepcopy(before.graph))

@@ -39,8 +39,9 @@ def verify_read(
         old, new = reader(before), reader(after)
     except fx.UntracedError as error:
         return [_undecided(str(error))]
-    old.forget_results(unused)
-    new.forget_results(unused)
+    for each in (old, new):
+        each.forget_results(unused)
+        each.forget_idle_strides()
     return list(compare(old.graph(), new.graph(), Session(_RULES).setup))
 
 

@@ -91,7 +91,8 @@ def _may_repeat(fake: Any) -> bool:
 
 
 def _size(size: Any) -> Size:
-    return size if isinstance(size, int) else _expanded(size.node.expr)
+    """The ranges of the symbols make `n` of the `Max(1, n)` that some kernels give for a stride."""
+    return size if isinstance(size, int) else _expanded(size.node.shape_env.simplify(size.node.expr))
 
 
 def _expanded(size: Size) -> Size:

@@ -28,6 +28,7 @@ from graphlaw.formats.pytorch.calls import (
     WITH_BODIES,
     Body,
     Call,
+    all_bodies,
     place_in,
     reading_of,
 )
@@ -108,6 +109,13 @@ class Program:
         if places:
             nothing = self._result(None)
             self.body.results = [nothing if i in places else port for i, port in enumerate(self.body.results)]
+
+    def forget_idle_strides(self) -> None:
+        """Those of axes of size 1, on which an op and its form in place disagree. The replay has shown their effect."""
+        evened = cache(Layout.evened)
+        for body in all_bodies(self.body):
+            for call in (*body.inputs, *body.calls):
+                call.outputs = list(map(evened, call.outputs))
 
     def graph(self) -> Graph:
         return build(reading_of(self.body, "<fx>"), "<fx>")

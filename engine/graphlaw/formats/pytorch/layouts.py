@@ -42,6 +42,11 @@ class Layout(NamedTuple):
         """The strides that lead somewhere."""
         return str([stride for _, stride in self._axes])
 
+    def evened(self) -> "Layout":
+        """With 1 for each stride that leads nowhere."""
+        strides = (1 if size == 1 else stride for size, stride in zip(self.sizes, self.strides, strict=True))
+        return self._replace(strides=tuple(strides))
+
     def __str__(self) -> str:
         return f"{self.form} by {list(self.strides)}" + ("" if self.whole else f" from {self.offset}")
 
