@@ -1,17 +1,23 @@
 """Numbering many values at once gives the numbers that they get one by one."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 
+from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.facts import sorting
+from graphlaw.analysis.facts.op_facts import OP_RELATIONS
 from graphlaw.analysis.facts.templates import Templates
 from graphlaw.datalog import symbols
 from graphlaw.datalog.symbols import Symbols
 from graphlaw.formats import loads
 from graphlaw.graph.schema import OpDef
 from graphlaw.graph.side_by_side import side_by_side
+from graphlaw.rewrite import apply
 from support.random_graphs import random_graph
+
+ONLY_PORT = {"list": {"i": [0]}}
 
 
 def test_texts_and_constructed_values(monkeypatch):
@@ -34,6 +40,7 @@ def test_ops():
         *({"attr": {"k": {"i": each}}} for each in (1, 2)),
         *({side: [{"layout": each}]} for side in ("input_desc", "output_desc") for each in ("ND", "NZ")),
         *({"stream_id": each, "output_i": [each]} for each in (0, 1)),
+        *({"attr": {"_input_name_key": {"list": {"s": [s]}}, "_input_name_value": ONLY_PORT}} for s in (b"x", b"y")),
         {"subgraph_name": ["g"]},
         {"is_input_const": [True]},
         {"input": ["a:0"]},
@@ -44,7 +51,21 @@ def test_ops():
     ]
     numbers = Templates(Symbols()).numbers(ops).tolist()
     assert numbers == [*map(Templates(Symbols()).number, ops)]
-    assert 30 < max(numbers) < 200
+    assert 30 < max(numbers) < 250
+
+    templates, nodes = Templates(Symbols()), np.arange(len(ops))
+    numbers = templates.numbers(ops)
+    for relation in (each for each in OP_RELATIONS.values() if each.of_ports):
+        shared, each = (templates.facts(r, None, nodes, numbers) for r in (relation, replace(relation, of_ports=False)))
+        assert np.array_equal(shared, each)
+
+
+def test_an_order_outlasts_only_a_rewrite_that_sets_attributes():
+    analysis = Analysis(loads("a = Data(); b = Data(); c = Add(a, b)"))
+    order = analysis.database.order("runs_before")
+    for actions, kept in (({"set_int": [(0, "k", 1)]}, True), ({"rename_node": [(0, "z")]}, False)):
+        assert (analysis.of(apply(analysis.graph, actions)).database.order("runs_before") is order) == kept
+    assert analysis.of(apply(analysis.graph, {"add_control": [(1, 0)]})).database.order("runs_before") is not order
 
 
 def test_file_order():

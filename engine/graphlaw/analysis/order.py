@@ -67,6 +67,10 @@ class NodeOrder:
         return path
 
     @property
+    def has_constructed_values(self) -> bool:
+        return bool(len(self._made))
+
+    @property
     def is_quickly_ranked(self) -> bool:
         return self.size <= _QUICKLY_RANKED or "ranked" in vars(self)
 

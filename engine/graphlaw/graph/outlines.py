@@ -3,14 +3,11 @@
 from graphlaw.graph.schema import op_outline
 
 IDENTIFYING_FIELDS = ("name", "id", "input", "input_name", "src_name", "dst_name")
-_Outline, _Outlines, _Encoded = op_outline(without=IDENTIFYING_FIELDS)
+_, _Outlines, _Encoded = op_outline(without=IDENTIFYING_FIELDS)
 
 
-def outline(op: bytes) -> bytes:
-    parsed = _Outline.FromString(op)
-    parsed.DiscardUnknownFields()
-    encoded: bytes = parsed.SerializeToString()
-    return encoded
+def outlines_of(ops: list[bytes]) -> list[bytes]:
+    return outlines(_Encoded(op=ops).SerializeToString())
 
 
 def outlines(ops: bytes) -> list[bytes]:

@@ -87,11 +87,11 @@ def _reuses(op: OpDef, _: Keys) -> list[Row]:
 
 def _port_relations(name: str, side: _Side) -> dict[str, OpRelation]:
     def each(width: int, rows: Callable[[TensorDescriptor, Keys], Iterable[Row]]) -> OpRelation:
-        return OpRelation(1 + width, partial(_port_rows, side, rows))
+        return OpRelation(1 + width, partial(_port_rows, side, rows), of_ports=True)
 
     return {
         name: each(0, lambda tensor, _: [()]),
-        f"{name}_name": OpRelation(2, partial(_port_names, side)),
+        f"{name}_name": OpRelation(2, partial(_port_names, side), of_ports=True),
         f"{name}_dtype": each(1, lambda tensor, _: [(tensors.dtype_name(tensor),)]),
         f"{name}_format": each(1, lambda tensor, _: [(tensors.format_name(tensor),)]),
         f"{name}_dim": each(2, lambda tensor, _: enumerate(tensors.sizes_of(tensor))),
@@ -106,8 +106,8 @@ def _port_relations(name: str, side: _Side) -> dict[str, OpRelation]:
 OP_RELATIONS: Mapping[str, OpRelation] = {
     **_port_relations("input", _INPUTS),
     **_port_relations("output", _OUTPUTS),
-    "output_size": OpRelation(2, _sizes),
-    "output_reuses": OpRelation(2, _reuses),
+    "output_size": OpRelation(2, _sizes, of_ports=True),
+    "output_reuses": OpRelation(2, _reuses, of_ports=True),
     "has_attr": OpRelation(1, partial(_attributes, lambda _: [()])),
     "attr_int": OpRelation(2, partial(_attributes, values.integer)),
     "attr_bool": OpRelation(2, partial(_attributes, values.boolean)),
@@ -119,5 +119,5 @@ OP_RELATIONS: Mapping[str, OpRelation] = {
     "attr_tensor_int": OpRelation(3, partial(_attributes, values.tensor_integers)),
     "attr_tensor_float": OpRelation(4, partial(_attributes, values.tensor_reals)),
     "attr_digest": OpRelation(1, _attribute_digest),
-    "port_digest": OpRelation(1, _port_digest),
+    "port_digest": OpRelation(1, _port_digest, of_ports=True),
 }

@@ -4,13 +4,15 @@ from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from itertools import islice
 
 import numpy as np
 
 from graphlaw.algorithms.columns import Mask, spans
 from graphlaw.datalog.keys import narrow
 from graphlaw.datalog.symbols import Column, Symbols
-from graphlaw.graph.outlines import IDENTIFYING_FIELDS, outline
+from graphlaw.graph.attributes import PORT_NAME_MAPS
+from graphlaw.graph.outlines import IDENTIFYING_FIELDS, outlines_of
 from graphlaw.graph.schema import OpDef
 
 Row = tuple[int | str, ...]
@@ -28,6 +30,8 @@ class OpRelation:
     width: int
     """Not counting the node."""
     rows: Callable[[OpDef, Keys], Iterable[Row]]
+    of_ports: bool = False
+    """It reads only the ports and their names."""
 
 
 @dataclass
@@ -53,20 +57,26 @@ class Templates:
         self._all_keys: set[str] = set()
         self._by_digest: dict[tuple[bytes, bool], int] = {}
         self._by_outline: dict[bytes, int] = {}
+        self._by_ports: dict[bytes, int] = {}
+        self._same_ports = array("i")
+        """For each template, the first that has the same ports."""
         self._planned = bytearray()
         self._tables: dict[tuple[OpRelation, Keys], _Table] = {}
 
     def numbers(self, ops: Iterable[OpDef | bytes]) -> Column:
-        return np.fromiter(map(self._recognised, ops), np.int32)
-
-    def _recognised(self, held: OpDef | bytes) -> int:
         """Most ops are an earlier one byte for byte, but for what identifies them. To see that takes little parsing."""
-        if not isinstance(held, bytes):
-            return self.number(held)
-        if (number := self._by_outline.get(key := outline(held))) is None:
+        numbers, rest = array("i"), iter(ops)
+        while batch := [*islice(rest, _MAX_OUTLINES)]:
+            shapes = iter(outlines_of([held for held in batch if isinstance(held, bytes)]))
+            for held in batch:
+                numbers.append(self._recognised(held, next(shapes)) if isinstance(held, bytes) else self.number(held))
+        return np.array(numbers, np.int32)
+
+    def _recognised(self, held: bytes, outline: bytes) -> int:
+        if (number := self._by_outline.get(outline)) is None:
             number = self.number(held)
             if len(self._by_outline) < _MAX_OUTLINES:
-                self._by_outline[key] = number
+                self._by_outline[outline] = number
         return number
 
     def number(self, held: OpDef | bytes) -> int:
@@ -93,6 +103,8 @@ class Templates:
         """The rows of these nodes, which have these templates."""
         if (keys is not None and self._all_keys.isdisjoint(keys)) or not (cells := self._table(relation, keys).cells):
             return [nodes[:0]] * (1 + relation.width)
+        if relation.of_ports:
+            templates = np.array(self._same_ports).take(templates)
         owners, *columns = np.array(cells).reshape(-1, 1 + relation.width).T
         counts = np.bincount(owners, minlength=len(self._examples))
         starts, counts = np.cumsum(counts) - counts, counts.take(templates)
@@ -109,6 +121,7 @@ class Templates:
         keys = frozenset(op.attr).union(*(tensor.attr for tensor in (*op.input_desc, *op.output_desc)))
         self._keys.append(self._key_sets.setdefault(keys, keys))
         self._all_keys |= keys
+        self._same_ports.append(self._by_ports.setdefault(_ports(op), len(self._examples)))
         self._examples.append(held)
         return len(self._examples) - 1
 
@@ -116,6 +129,8 @@ class Templates:
         table = self._tables.setdefault((relation, keys), _Table())
         code = self._symbols.code
         for number in range(table.read, len(self._examples)):
+            if relation.of_ports and self._same_ports[number] != number:
+                continue
             if keys is None or not keys.isdisjoint(self._keys[number]):
                 held = self._examples[number]
                 for row in relation.rows(OpDef.FromString(held) if isinstance(held, bytes) else held, keys):
@@ -123,3 +138,10 @@ class Templates:
                     table.cells.extend([code(value) if isinstance(value, str) else value for value in row])
         table.read = len(self._examples)
         return table
+
+
+def _ports(op: OpDef) -> bytes:
+    """Equal only for ops that have the same ports with the same names."""
+    names = {key: op.attr[key] for key in op.attr if key.startswith(PORT_NAME_MAPS)}
+    ports = OpDef(input_desc=op.input_desc, output_desc=op.output_desc, attr=names)
+    return blake2b(ports.SerializeToString(deterministic=True), digest_size=16).digest()

@@ -41,6 +41,8 @@ class GraphWorld:
         self._templates: Templates = Templates(self.symbols)
         # Three codes for each node number, filled in on first use.
         self._name_codes, self._type_codes, self._template_codes = np.full((3, len(graph.ops)), _UNREAD, np.int32)
+        self._orders: dict[str, tuple[Sequence[Column], NodeOrder]] = {}
+        """The latest order of each name, with its steps."""
         if previous and previous.symbols is self.symbols:
             self._take_over(previous)
 
@@ -78,8 +80,11 @@ class GraphWorld:
         return _GRAPH_RELATIONS[relation](self) if relation in _GRAPH_RELATIONS else None
 
     def order(self, name: str, steps: Sequence[Column], relations: Relations) -> NodeOrder:
-        key = _sort_key(self.graph, self.symbols, relations, relations[name].columns[0].type)
-        return NodeOrder(self.graph, steps, name, lambda code: str(key(code)))
+        known = self._orders.get(name)
+        if not known or not all(map(np.array_equal, known[0], steps)) or known[1].has_constructed_values:
+            key = _sort_key(self.graph, self.symbols, relations, relations[name].columns[0].type)
+            known = self._orders[name] = steps, NodeOrder(self.graph, steps, name, lambda code: str(key(code)))
+        return known[1]
 
     def builtin(self, relation: Relation) -> NodeOrder:
         if relation.name != "precedes" or len(relation.columns) != 2:
@@ -104,6 +109,8 @@ class GraphWorld:
     def _take_over(self, previous: GraphWorld) -> None:
         old = previous.graph.ops.held
         same = np.flatnonzero(np.fromiter(map(is_, old, self.graph.ops.held), np.bool_))
+        if _same_but_for_ops(previous.graph, self.graph):
+            self._orders = dict(previous._orders)
         self._templates = previous._templates
         self._name_codes[same] = previous._name_codes[same]
         self._type_codes[same] = previous._type_codes[same]
@@ -151,6 +158,13 @@ class GraphWorld:
             return set()
         uses = Counter(map(self.graph.names.__getitem__, self.graph.nodes.data))
         return {name for name, count in uses.items() if count > 1}
+
+
+def _same_but_for_ops(old: Graph, new: Graph) -> bool:
+    """As after a rewrite that only sets attributes. Then an order and its ranks still hold."""
+    shared = all(map(is_, (old.edges, old.controls, old.subgraphs), (new.edges, new.controls, new.subgraphs)))
+    named_alike = old.names == new.names and old.graph_names == new.graph_names
+    return shared and named_alike and np.array_equal(old.nodes, new.nodes)
 
 
 def written(
