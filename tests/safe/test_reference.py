@@ -11,7 +11,7 @@ from support.shared import SHARED, STRIDE, cases, needs_shared, tool
 
 pytestmark = needs_shared
 
-COPIES_IN_ALL, COPIES_WHERE_GE_IS_SOUND = {1: (2241, 799), 3: (759, 312)}[STRIDE]
+COPIES_IN_ALL, COPIES_WHERE_GE_IS_SOUND = {1: (2247, 801), 3: (761, 312)}[STRIDE]
 """On all cases, the figures of docs/safe.md, which also says why they lie above those of a greedy search."""
 
 

@@ -1,6 +1,7 @@
 """The policies and `verify` on the graphs that TorchAir emitted."""
 
 import json
+import shutil
 from functools import cache
 
 import pytest
@@ -49,9 +50,10 @@ def test_verify_accepts_torchairs_passes_where_they_were_right(name):
 
 def test_the_table_counts_copies_under_the_options_beside_a_graph(tmp_path):
     graphlaw.save(graphlaw.load(REPOSITORY / "examples" / "kv_cache.graph"), tmp_path / "cache.air")
+    shutil.copy(REPOSITORY / "examples" / "kv_cache.json", tmp_path / "cache.options.json")
     graphlaw.save(graphlaw.loads("x = Data() with index=0; m = TensorMove(x); y = Neg(m)"), tmp_path / "given.air")
     (tmp_path / "given.options.json").write_text(json.dumps({"ge.exec.inputReuseMemIndexes": "0"}))
     assert torchair.table(tmp_path)[2:] == [
-        "| `cache` | 2 (16,777,216 B) | 2 (16,777,216 B) | 1 (8,388,608 B) | 0 |",
+        "| `cache` | 1 (8,388,608 B) | 1 (8,388,608 B) | 1 (8,388,608 B) | 0 |",
         "| `given` | 1 (1,024 B) | 0 | 0 | 0 |",
     ]

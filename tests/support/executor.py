@@ -136,7 +136,9 @@ class Run(Dataflow):
             data[slot] = tuple([cell.data for cell in inputs[slot]])
             if self.on_device and slot in spoiled:
                 self.garble(inputs[slot])
-        is_write_back = node.is_assign and all(map(Cell.comes_from, inputs[1], inputs[0]))
+        is_write_back = node.is_assign and (
+            all(map(Cell.comes_from, inputs[1], inputs[0])) or self.model.takes_result(node.inputs[0])
+        )
         if self.on_device or not is_write_back:
             self.reads.update(((node.key, path, slot), each) for slot, each in data.items())
         return data

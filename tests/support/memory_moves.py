@@ -83,7 +83,8 @@ class MemoryMoves(Writer):
         self.copy(**self.rng.choice(MARKS))
 
     def view(self, source=None):
-        return self.offer(self.passed(self.rng.choice(["Squeeze", "Reshape", "Bitcast"]), source or self.pick()))
+        op_type = self.rng.choice(["Squeeze", "Reshape", "Bitcast", "StopGradient"])
+        return self.offer(self.passed(op_type, source or self.pick()))
 
     def update(self, target=None):
         target = target or self.pick()

@@ -10,7 +10,7 @@ from graphlaw.graph.schema import DataType, OpDef
 COPIES = {"Identity", "ReadVariableOp", "TensorMove", "MemcpyAsync"}
 CONSTANTS = {"Const", "Constant", "FileConstant"}
 VARIABLES = {"Variable", "VariableV2", "VarHandleOp"}
-VIEWS = {"Reshape", "Bitcast", "Flatten", "FlattenV2", "ExpandDims", "ReFormat"} | {
+VIEWS = {"Reshape", "Bitcast", "Flatten", "FlattenV2", "ExpandDims", "ReFormat", "StopGradient"} | {
     stem + version for stem in ("Squeeze", "Unsqueeze") for version in ("", "V2", "V3")
 }
 LOOPS = {"While", "_While", "StatelessWhile"}

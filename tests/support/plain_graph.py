@@ -160,6 +160,10 @@ class Plain:
         node.state = "done"
         self.graphs[node.graph].append(node)
 
+    def takes_result(self, port):
+        """It is an input that ends the step with the value of a result. An Assign to it counts as a write-back."""
+        return port[0].graph == self.root and any(port[0].name == name for name, _ in self.sketch.returned)
+
     def returned(self, graph):
         """{output of the owner: the port that the subgraph returns there}"""
         result = self.results.get(graph)

@@ -133,7 +133,9 @@ class Reading:
     def compute(self, event, node, does, inputs):
         key, path = node.key, event.path
         written = [slot for slot in node.writes(self.deleted) if slot in inputs]
-        is_write_back = node.is_assign and _comes_from(inputs[1], inputs[0])
+        is_write_back = node.is_assign and (
+            _comes_from(inputs[1], inputs[0]) or self.model.takes_result(node.inputs[0])
+        )
         if node.is_assign:
             (self.write_backs if is_write_back else self.assignments).add(key)
         touched = inputs | {0: part(inputs[0], *does.slice)} if does.slice else dict(inputs)
