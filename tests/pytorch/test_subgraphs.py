@@ -62,6 +62,27 @@ def test_the_program_around_a_subgraph_is_optimized_and_proved(text):
     assert verify(program, after) == []
 
 
+def test_a_branch_may_read_a_tensor_that_it_is_not_given():
+    held = torch.zeros(2)
+
+    def step(x):
+        new = held + 1
+        (old,) = torch.ops.higher_order.cond(x.sum() > 0, lambda a: (a * a,), lambda a: (-a,), (x,))
+        held.copy_(new)
+        return old
+
+    before = torch.fx.experimental.proxy_tensor.make_fx(step)(torch.ones(2))
+    inner = before.true_graph_0
+    inner.register_buffer("held", held)
+    product = inner.graph.output_node().prev
+    with inner.graph.inserting_before(product):
+        product.update_arg(1, inner.graph.get_attr("held"))
+    inner.recompile()
+    after = optimize(before)
+    held.fill_(3)
+    assert after(torch.ones(2)).tolist() == [3, 3]
+
+
 def messages(before, after):
     return [finding.message for finding in verify(before, after)]
 

@@ -266,7 +266,9 @@ class Program:
         return Value(fake, layout, None if is_backed(fake) else Port(call.name, 0))
 
     def _attribute(self, held: Any) -> Value:
-        return self._input(held, f"attribute {self._node.target}", self.body.calls)
+        value = self._input(held, f"attribute {self._node.target}", self.body.calls)
+        self.body.calls[-1].tags = [*self.body.calls[-1].tags, *["held_by_subgraph"] * self.nested]
+        return value
 
     def _result(self, leaf: Any) -> Port:
         """A number that is returned gets a node, so that results can be compared."""
