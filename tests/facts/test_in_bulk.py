@@ -1,7 +1,7 @@
 """Numbering many values at once gives the numbers that they get one by one."""
 
 import random
-from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 
@@ -35,29 +35,28 @@ def test_texts_and_constructed_values(monkeypatch):
 
 def test_ops():
     rng = random.Random(0)
+    tensors = [
+        *({"layout": "NZ"}, {"name": "x"}, {"dtype": 1}, {"dtype": 99}, {"size": 8}, {"shape": {"dim": [2]}}),
+        *({"reuse_input": True, "reuse_input_index": each} for each in (0, 1)),
+        *({"attr": {key: {"i": 2}}} for key in ("k", "format_for_int")),
+        {"attr": {"_meta": {"s": b"torch.Size([3])"}}},
+    ]
     parts = [
-        *({"type": each} for each in ("A", "B")),
-        *({"attr": {"k": {"i": each}}} for each in (1, 2)),
-        *({side: [{"layout": each}]} for side in ("input_desc", "output_desc") for each in ("ND", "NZ")),
-        *({"stream_id": each, "output_i": [each]} for each in (0, 1)),
+        *({"attr": {key: value}} for key in ("k", "kk") for value in ({"i": 1}, {"s": b"k" * 200}, ONLY_PORT)),
+        *({side: [each]} for side in ("input_desc", "output_desc") for each in tensors),
         *({"attr": {"_input_name_key": {"list": {"s": [s]}}, "_input_name_value": ONLY_PORT}} for s in (b"x", b"y")),
-        {"subgraph_name": ["g"]},
-        {"is_input_const": [True]},
-        {"input": ["a:0"]},
+        *({"stream_id": 1}, {"output_i": [0]}, {"type": "A"}),
     ]
-    ops = [
-        b"".join(OpDef(name=f"n{i}", id=i, **part).SerializeToString() for part in rng.choices(parts, k=2))
-        for i in range(1000)
-    ]
-    numbers = Templates(Symbols()).numbers(ops).tolist()
-    assert numbers == [*map(Templates(Symbols()).number, ops)]
-    assert 30 < max(numbers) < 250
-
-    templates, nodes = Templates(Symbols()), np.arange(len(ops))
-    numbers = templates.numbers(ops)
-    for relation in (each for each in OP_RELATIONS.values() if each.of_ports):
-        shared, each = (templates.facts(r, None, nodes, numbers) for r in (relation, replace(relation, of_ports=False)))
-        assert np.array_equal(shared, each)
+    encoded = [b"".join(OpDef(**part).SerializeToString() for part in rng.choices(parts, k=3)) for _ in range(200)]
+    ops = [*map(OpDef.FromString, encoded)]
+    templates, nodes = Templates(known := Symbols()), np.arange(len(ops))
+    numbers = templates.numbers([*encoded[:-20], *ops[-20:]])
+    assert templates.planned(numbers)[:-20].tolist() == [bool(op.stream_id or op.output_i) for op in ops[:-20]]
+    keyed = [(each, frozenset(["k"])) for name, each in OP_RELATIONS.items() if "attr" in name and "digest" not in name]
+    for relation, keys in [*zip(OP_RELATIONS.values(), repeat(None)), *keyed]:
+        found = zip(*(column.tolist() for column in templates.facts(relation, keys, nodes, numbers)), strict=True)
+        rows = ((node, *row) for node, op in enumerate(ops) for row in relation.rows(op, keys))
+        assert [*found] == [tuple(known.code(each) if isinstance(each, str) else each for each in row) for row in rows]
 
 
 def test_an_order_outlasts_only_a_rewrite_that_sets_attributes():

@@ -18,9 +18,9 @@ from graphlaw.graph.cycles import describe_cycle, find_cycle
 from graphlaw.graph.hints import name_hint
 from graphlaw.graph.model import Controls, Counts, Edges, Graph, Ids, Origin, Subgraphs
 from graphlaw.graph.ops import NO_KIND, Ops
-from graphlaw.graph.outlines import outlines
 from graphlaw.graph.schema import GRAPH_FIELD, OP_FIELD, GraphDef, ModelDef, OpDef
 from graphlaw.graph.sources import Sources
+from graphlaw.graph.views import OUTLINE
 
 # GE's own sort ignores the edges from these types and no others, also in late dumps with lowered loops.
 _LOOPING_TYPES = frozenset({"NextIteration", "RefNextIteration"})
@@ -176,7 +176,7 @@ class _Builder:
             self.kind_of, self.traits = {}, {}
         first = len(self.names)
         try:
-            shapes = outlines(encoded)
+            shapes = OUTLINE.of_graph(encoded)
             if (identities := op_runs.identities(ops)) is None:
                 return False
             examples = dict(zip(reversed(shapes), reversed(range(len(ops))), strict=True))

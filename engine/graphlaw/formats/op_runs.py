@@ -13,14 +13,14 @@ import numpy as np
 
 from graphlaw.algorithms.columns import Column
 from graphlaw.formats import wire
-from graphlaw.graph.outlines import IDENTIFYING_FIELDS
-from graphlaw.graph.schema import OP_FIELD, OpDef, op_outline
+from graphlaw.graph.schema import OP_FIELD, partial_op
+from graphlaw.graph.views import IDENTIFYING_FIELDS
 
 _MAX_OPS, _MAX_BYTES = 4096, 1 << 14
 _OP_TAG = wire.header(OP_FIELD, 0)[0]
 _OPEN = -(1 << 31)
 _NO_ID, _NO_INPUT = -(1 << 63), "\0"
-_Identities, _, _ = op_outline(without=tuple(set(OpDef.DESCRIPTOR.fields_by_name) - set(IDENTIFYING_FIELDS)))
+_Identities, _, _ = partial_op(IDENTIFYING_FIELDS, listing=True)
 _DIVIDER = _Identities(name=[""], id=[_NO_ID], input=[_NO_INPUT]).SerializeToString()
 
 

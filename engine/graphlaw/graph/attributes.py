@@ -7,9 +7,6 @@ from graphlaw.graph.schema import AttrDef, ListValue
 PARENT_INDEX = "_parent_node_index"
 
 # Gives each edge's place among the consumers of its source, so one changed edge can falsify it on any node.
-PORT_NAME_MAPS = ("_input_name", "_output_name")
-"""How the keys start of the attributes that name an op's ports."""
-
 CONSUMER_ORDER = "_src_out_peer_index_for_ge_txt_load"
 
 Scalar = bool | int | float | bytes

@@ -15,23 +15,28 @@ def _message(name):
     return message_factory.GetMessageClass(_POOL.FindMessageTypeByName(f"ge.proto.{name}"))
 
 
-def op_outline(without, listing=True):
-    """Three messages: one with the other fields of an op, a graph of only such ops, and a graph of only encoded ops.
+def partial_op(fields, tensor_fields=None, listing=False):
+    """Three messages: one with only those fields of an op, a graph of only such ops, and a graph of encoded ops.
 
-    Fields that are messages stay encoded. With `listing`, every field is repeated, and keeps all values it is given.
+    Messages within stay encoded, unless they are tensors and `tensor_fields` says what to keep of them.
+    With `listing`, every field is repeated, and so keeps all the values that it is given.
     """
-    file = descriptor_pb2.FileDescriptorProto(name="outline.proto", syntax="proto3")
-    outline = file.message_type.add(name="Outline")
-    labels = {each.name: each.label for kind in _FILE.message_type if kind.name == "OpDef" for each in kind.field}
-    for each in OpDef.DESCRIPTOR.fields:
-        if each.name not in without:
-            field = outline.field.add(name=each.name, number=each.number)
-            field.type = field.TYPE_BYTES if each.message_type else each.type
-            field.label = field.LABEL_REPEATED if listing or each.message_type else labels[each.name]
-    for name, kind in (("Outlines", {"type_name": "Outline"}), ("Encoded", {"type": "TYPE_BYTES"})):
+    file = descriptor_pb2.FileDescriptorProto(name="partial.proto", syntax="proto3")
+    whole = {each.name: each for each in _FILE.message_type}
+    for name, wanted in (("OpDef", fields), ("TensorDescriptor", tensor_fields or ())):
+        message = file.message_type.add(name=name)
+        for each in (each for each in whole[name].field if each.name in wanted):
+            is_message = each.type == each.TYPE_MESSAGE
+            label = each.LABEL_REPEATED if listing or is_message else each.label
+            field = message.field.add(name=each.name, number=each.number, label=label)
+            if tensor_fields and each.type_name.endswith(".TensorDescriptor"):
+                field.type_name = "TensorDescriptor"
+            else:
+                field.type = each.TYPE_BYTES if is_message else each.TYPE_INT32 if each.type_name else each.type
+    for name, kind in (("Parsed", {"type_name": "OpDef"}), ("Encoded", {"type": "TYPE_BYTES"})):
         file.message_type.add(name=name).field.add(name="op", number=OP_FIELD, label="LABEL_REPEATED", **kind)
     messages = message_factory.GetMessages([file], descriptor_pool.DescriptorPool())
-    return messages["Outline"], messages["Outlines"], messages["Encoded"]
+    return messages["OpDef"], messages["Parsed"], messages["Encoded"]
 
 
 DataType = EnumTypeWrapper(_POOL.FindEnumTypeByName("ge.proto.DataType"))
@@ -46,4 +51,5 @@ TensorDef = _message("TensorDef")
 TensorDescriptor = _message("TensorDescriptor")
 
 GRAPH_FIELD = ModelDef.DESCRIPTOR.fields_by_name["graph"].number
+OP_FIELDS = frozenset(OpDef.DESCRIPTOR.fields_by_name)
 OP_FIELD = GraphDef.DESCRIPTOR.fields_by_name["op"].number

@@ -1,5 +1,6 @@
 """Types for the fields of ge.proto that graphlaw reads or writes."""
 
+from collections.abc import Collection
 from typing import Any
 
 from google.protobuf.internal.containers import MessageMap as Map
@@ -93,4 +94,8 @@ class ListValue(_Message):
     b: Scalars[bool]
     val_type: int
 
-def op_outline(without: tuple[str, ...], listing: bool = True) -> tuple[Any, Any, Any]: ...
+OP_FIELDS: frozenset[str]
+
+def partial_op(
+    fields: Collection[str], tensor_fields: Collection[str] | None = None, listing: bool = False
+) -> tuple[Any, Any, Any]: ...

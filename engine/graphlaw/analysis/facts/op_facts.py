@@ -11,7 +11,13 @@ from graphlaw.analysis.facts.templates import Keys, OpRelation, Row
 from graphlaw.graph import tensors
 from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.schema import OpDef, TensorDescriptor
+from graphlaw.graph.views import View
 
+_PORTS = ("input_desc", "output_desc")
+_TENSORS = View(_PORTS)
+_BARE_TENSORS = View(_PORTS, ("dtype", "size", "reuse_input", "reuse_input_index"))
+_NAMED_PORTS = View((*_PORTS, "attr"), ("name",))
+_ATTRIBUTES = View(("attr",))
 _PLACEHOLDER = re.compile(r"__(input|output)\d+")
 
 
@@ -86,13 +92,13 @@ def _reuses(op: OpDef, _: Keys) -> list[Row]:
 
 
 def _port_relations(name: str, side: _Side) -> dict[str, OpRelation]:
-    def each(width: int, rows: Callable[[TensorDescriptor, Keys], Iterable[Row]]) -> OpRelation:
-        return OpRelation(1 + width, partial(_port_rows, side, rows), of_ports=True)
+    def each(width: int, rows: Callable[[TensorDescriptor, Keys], Iterable[Row]], view: View = _TENSORS) -> OpRelation:
+        return OpRelation(1 + width, partial(_port_rows, side, rows), view)
 
     return {
-        name: each(0, lambda tensor, _: [()]),
-        f"{name}_name": OpRelation(2, partial(_port_names, side), of_ports=True),
-        f"{name}_dtype": each(1, lambda tensor, _: [(tensors.dtype_name(tensor),)]),
+        name: each(0, lambda tensor, _: [()], _BARE_TENSORS),
+        f"{name}_name": OpRelation(2, partial(_port_names, side), _NAMED_PORTS),
+        f"{name}_dtype": each(1, lambda tensor, _: [(tensors.dtype_name(tensor),)], _BARE_TENSORS),
         f"{name}_format": each(1, lambda tensor, _: [(tensors.format_name(tensor),)]),
         f"{name}_dim": each(2, lambda tensor, _: enumerate(tensors.sizes_of(tensor))),
         f"{name}_bytes": each(1, _bytes),
@@ -103,21 +109,25 @@ def _port_relations(name: str, side: _Side) -> dict[str, OpRelation]:
     }
 
 
+def _attribute_relation(width: int, kind: values.Values) -> OpRelation:
+    return OpRelation(width, partial(_attributes, kind), _ATTRIBUTES)
+
+
 OP_RELATIONS: Mapping[str, OpRelation] = {
     **_port_relations("input", _INPUTS),
     **_port_relations("output", _OUTPUTS),
-    "output_size": OpRelation(2, _sizes, of_ports=True),
-    "output_reuses": OpRelation(2, _reuses, of_ports=True),
-    "has_attr": OpRelation(1, partial(_attributes, lambda _: [()])),
-    "attr_int": OpRelation(2, partial(_attributes, values.integer)),
-    "attr_bool": OpRelation(2, partial(_attributes, values.boolean)),
-    "attr_str": OpRelation(2, partial(_attributes, values.string)),
-    "attr_float": OpRelation(3, partial(_attributes, values.real)),
-    "attr_ints": OpRelation(3, partial(_attributes, values.integers)),
-    "attr_strs": OpRelation(3, partial(_attributes, values.strings)),
-    "attr_floats": OpRelation(4, partial(_attributes, values.reals)),
-    "attr_tensor_int": OpRelation(3, partial(_attributes, values.tensor_integers)),
-    "attr_tensor_float": OpRelation(4, partial(_attributes, values.tensor_reals)),
-    "attr_digest": OpRelation(1, _attribute_digest),
-    "port_digest": OpRelation(1, _port_digest, of_ports=True),
+    "output_size": OpRelation(2, _sizes, _BARE_TENSORS),
+    "output_reuses": OpRelation(2, _reuses, _BARE_TENSORS),
+    "has_attr": _attribute_relation(1, lambda _: [()]),
+    "attr_int": _attribute_relation(2, values.integer),
+    "attr_bool": _attribute_relation(2, values.boolean),
+    "attr_str": _attribute_relation(2, values.string),
+    "attr_float": _attribute_relation(3, values.real),
+    "attr_ints": _attribute_relation(3, values.integers),
+    "attr_strs": _attribute_relation(3, values.strings),
+    "attr_floats": _attribute_relation(4, values.reals),
+    "attr_tensor_int": _attribute_relation(3, values.tensor_integers),
+    "attr_tensor_float": _attribute_relation(4, values.tensor_reals),
+    "attr_digest": OpRelation(1, _attribute_digest, _ATTRIBUTES),
+    "port_digest": OpRelation(1, _port_digest, _TENSORS),
 }

@@ -1,113 +1,90 @@
-"""Reading facts once for all the ops that differ only in name, id, edges and plan, and keeping them in rewrites."""
+"""Reading a relation once for all the ops that agree in what it reads, and keeping its rows through rewrites."""
 
 from array import array
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from itertools import islice
+from itertools import compress, count, repeat
+from operator import contains
 
 import numpy as np
 
 from graphlaw.algorithms.columns import Mask, spans
 from graphlaw.datalog.keys import narrow
 from graphlaw.datalog.symbols import Column, Symbols
-from graphlaw.graph.attributes import PORT_NAME_MAPS
-from graphlaw.graph.outlines import IDENTIFYING_FIELDS, outlines_of
 from graphlaw.graph.schema import OpDef
+from graphlaw.graph.views import View
 
 Row = tuple[int | str, ...]
 Keys = frozenset[str] | None
 """The attribute keys asked for; None is all."""
+Held = OpDef | bytes
 
-_PLAN_FIELDS = ("stream_id", "input_i", "output_i", "workspace")
-_MAX_OUTLINES = 4096
+_PLAN = View(("stream_id", "input_i", "output_i", "workspace"))
+_BATCH = 1024
+_DIGEST_ABOVE = 128
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class OpRelation:
-    """A relation whose first column is a node, and whose other columns follow from that node's template."""
+    """A relation whose first column is a node, and whose other columns follow from a view of that node's op."""
 
     width: int
     """Not counting the node."""
     rows: Callable[[OpDef, Keys], Iterable[Row]]
-    of_ports: bool = False
-    """It reads only the ports and their names."""
+    view: View
+
+
+@dataclass
+class _Classes:
+    """The templates that are equal in one view."""
+
+    of_template: "array[int]" = field(default_factory=lambda: array("i"))
+    examples: list[Held] = field(default_factory=list)
+    by_view: dict[bytes, int] = field(default_factory=dict)
 
 
 @dataclass
 class _Table:
-    """The rows of the first `read` templates, flat, each led by the number of its template."""
+    """The rows of the first `read` classes, flat, each led by the number of its class."""
 
     read: int = 0
     cells: "array[int]" = field(default_factory=lambda: array("q"))
 
 
 class Templates:
-    """Numbers the distinct ops met so far. It only grows, so a graph and all its rewrites can share one.
+    """Numbers the ops that stand for others. It only grows, so a graph and all its rewrites can share one.
 
-    Models repeat their layers, so there are fewer templates than nodes. Where there are not, a relation still costs
-    only one parse for each op, and a relation of attributes only for each op that has one of the keys asked for.
+    A relation costs one parse for each class of its view, and a relation of attributes only for each class that may
+    have one of the keys asked for. An op with weights is a class of its own, so that they are never read.
     """
 
     def __init__(self, symbols: Symbols) -> None:
         self._symbols = symbols
-        self._examples: list[OpDef | bytes] = []
-        self._keys: list[frozenset[str]] = []
-        self._key_sets: dict[frozenset[str], frozenset[str]] = {}
-        self._all_keys: set[str] = set()
-        self._by_digest: dict[tuple[bytes, bool], int] = {}
-        self._by_outline: dict[bytes, int] = {}
-        self._by_ports: dict[bytes, int] = {}
-        self._same_ports = array("i")
-        """For each template, the first that has the same ports."""
+        self._templates: list[Held] = []
         self._planned = bytearray()
+        self._classes: dict[View, _Classes] = {}
         self._tables: dict[tuple[OpRelation, Keys], _Table] = {}
 
-    def numbers(self, ops: Iterable[OpDef | bytes]) -> Column:
-        """Most ops are an earlier one byte for byte, but for what identifies them. To see that takes little parsing."""
-        numbers, rest = array("i"), iter(ops)
-        while batch := [*islice(rest, _MAX_OUTLINES)]:
-            shapes = iter(outlines_of([held for held in batch if isinstance(held, bytes)]))
-            for held in batch:
-                numbers.append(self._recognised(held, next(shapes)) if isinstance(held, bytes) else self.number(held))
-        return np.array(numbers, np.int32)
-
-    def _recognised(self, held: bytes, outline: bytes) -> int:
-        if (number := self._by_outline.get(outline)) is None:
-            number = self.number(held)
-            if len(self._by_outline) < _MAX_OUTLINES:
-                self._by_outline[outline] = number
-        return number
-
-    def number(self, held: OpDef | bytes) -> int:
-        """The template of an entry of `Ops.held`. An op with weights gets its own, so that they are never read."""
-        if not isinstance(held, bytes):
-            return self._add(held, held, True)
-        op = OpDef.FromString(held)
-        for name in IDENTIFYING_FIELDS:
-            op.ClearField(name)
-        if planned := bool(op.stream_id or op.output_i or op.input_i or op.workspace):
-            for name in _PLAN_FIELDS:
-                op.ClearField(name)
-        digest = blake2b(op.SerializeToString(), digest_size=16).digest(), planned
-        number = self._by_digest.get(digest)
-        if number is None:
-            number = self._by_digest[digest] = self._add(held, op, planned)
-        return number
+    def numbers(self, ops: Iterable[Held]) -> Column:
+        """Makes a template of each of these entries of `Ops.held`."""
+        first = len(self._templates)
+        self._templates += ops
+        return np.arange(first, len(self._templates), dtype=np.int32)
 
     def planned(self, templates: Column) -> Mask:
-        """Whether the ops of these templates may have a stream or an offset, which a template leaves out."""
+        """Whether the ops of these templates may have a stream or an offset."""
+        self._planned.extend(view != b"" for view in _views(_PLAN, self._templates[len(self._planned) :]))
         return np.array(self._planned, np.bool_)[templates]
 
     def facts(self, relation: OpRelation, keys: Keys, nodes: Column, templates: Column) -> list[Column]:
         """The rows of these nodes, which have these templates."""
-        if (keys is not None and self._all_keys.isdisjoint(keys)) or not (cells := self._table(relation, keys).cells):
+        classes = self._classified(relation.view)
+        if not (cells := self._table(relation, keys, classes.examples).cells):
             return [nodes[:0]] * (1 + relation.width)
-        if relation.of_ports:
-            templates = np.array(self._same_ports).take(templates)
         owners, *columns = np.array(cells).reshape(-1, 1 + relation.width).T
-        counts = np.bincount(owners, minlength=len(self._examples))
-        starts, counts = np.cumsum(counts) - counts, counts.take(templates)
+        counts, class_of = np.bincount(owners, minlength=len(classes.examples)), np.array(classes.of_template)
+        starts, counts = (counts.cumsum() - counts).take(class_of), counts.take(class_of).take(templates)
         if not counts.all():
             holders = np.flatnonzero(counts > 0)
             nodes, templates, counts = nodes.take(holders), templates.take(holders), counts.take(holders)
@@ -116,32 +93,48 @@ class Templates:
             nodes = nodes.take(holder)
         return [nodes, *(narrow(column).take(rows) for column in columns)]
 
-    def _add(self, held: OpDef | bytes, op: OpDef, planned: bool) -> int:
-        self._planned.append(planned)
-        keys = frozenset(op.attr).union(*(tensor.attr for tensor in (*op.input_desc, *op.output_desc)))
-        self._keys.append(self._key_sets.setdefault(keys, keys))
-        self._all_keys |= keys
-        self._same_ports.append(self._by_ports.setdefault(_ports(op), len(self._examples)))
-        self._examples.append(held)
-        return len(self._examples) - 1
+    def _classified(self, view: View) -> _Classes:
+        classes = self._classes.get(view) or self._classes.setdefault(view, _Classes())
+        if new := self._templates[len(classes.of_template) :]:
+            examples, by_view = classes.examples, classes.by_view
+            for held, seen in zip(new, _views(view, new), strict=True):
+                number = len(examples)
+                if seen is not None:
+                    number = by_view.setdefault(blake2b(seen).digest() if len(seen) > _DIGEST_ABOVE else seen, number)
+                if number == len(examples):
+                    examples.append(held)
+                classes.of_template.append(number)
+        return classes
 
-    def _table(self, relation: OpRelation, keys: Keys) -> _Table:
-        table = self._tables.setdefault((relation, keys), _Table())
-        code = self._symbols.code
-        for number in range(table.read, len(self._examples)):
-            if relation.of_ports and self._same_ports[number] != number:
-                continue
-            if keys is None or not keys.isdisjoint(self._keys[number]):
-                held = self._examples[number]
-                for row in relation.rows(OpDef.FromString(held) if isinstance(held, bytes) else held, keys):
-                    table.cells.append(number)
-                    table.cells.extend([code(value) if isinstance(value, str) else value for value in row])
-        table.read = len(self._examples)
+    def _table(self, relation: OpRelation, keys: Keys, examples: Sequence[Held]) -> _Table:
+        table = self._tables.get((relation, keys)) or self._tables.setdefault((relation, keys), _Table())
+        code, cells = self._symbols.code, table.cells
+        for number in _candidates(examples, table.read, keys):
+            held = examples[number]
+            for row in relation.rows(OpDef.FromString(held) if isinstance(held, bytes) else held, keys):
+                cells.append(number)
+                cells.extend([code(value) if isinstance(value, str) else value for value in row])
+        table.read = len(examples)
         return table
 
 
-def _ports(op: OpDef) -> bytes:
-    """Equal only for ops that have the same ports with the same names."""
-    names = {key: op.attr[key] for key in op.attr if key.startswith(PORT_NAME_MAPS)}
-    ports = OpDef(input_desc=op.input_desc, output_desc=op.output_desc, attr=names)
-    return blake2b(ports.SerializeToString(deterministic=True), digest_size=16).digest()
+def _views(view: View, ops: Sequence[Held]) -> Iterator[bytes | None]:
+    """None for an op with weights."""
+    for start in range(0, len(ops), _BATCH):
+        batch = ops[start : start + _BATCH]
+        seen = iter(view.of([held for held in batch if isinstance(held, bytes)]))
+        yield from [next(seen) if isinstance(held, bytes) else None for held in batch]
+
+
+def _candidates(ops: Sequence[Held], first: int, keys: Keys) -> Iterable[int]:
+    """An op can have a key only if the key's bytes occur in it."""
+    if keys is None:
+        return range(first, len(ops))
+    found: set[int] = set()
+    for start in range(first, len(ops), _BATCH):
+        batch = ops[start : start + _BATCH]
+        found.update(number for number, held in enumerate(batch, start) if not isinstance(held, bytes))
+        joined = b"".join(encoded := [held if isinstance(held, bytes) else b"" for held in batch])
+        for key in filter(joined.__contains__, (key.encode(errors="surrogatepass") for key in keys)):
+            found.update(compress(count(start), map(contains, encoded, repeat(key))))
+    return sorted(found)

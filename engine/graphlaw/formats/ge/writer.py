@@ -13,10 +13,10 @@ from graphlaw.formats.ge import batches
 from graphlaw.formats.protos import decode_to_text
 from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.model import Graph, members
-from graphlaw.graph.schema import OP_FIELD, GraphDef, ModelDef, OpDef, op_outline
+from graphlaw.graph.schema import OP_FIELD, OP_FIELDS, GraphDef, ModelDef, OpDef, partial_op
 
 _CONSUMER_ORDER = re.compile(re.escape(CONSUMER_ORDER.encode()))
-_ShallowOp, _, _ = op_outline(without=(), listing=False)
+_ShallowOp, _, _ = partial_op(OP_FIELDS)
 
 
 def to_model(graph: Graph) -> ModelDef:
