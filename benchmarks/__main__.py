@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 import graphlaw
-from benchmarks import built, commands, constructs, evaluator, files, pytorch
+from benchmarks import built, commands, constructs, decode, evaluator, files, pytorch
 
 SECTIONS = {
     "yardsticks": commands.yardsticks,
@@ -19,6 +19,7 @@ SECTIONS = {
     "notation": files.notation,
     "text": files.text_dump,
     "compiling": files.compiling,
+    "torchair": decode.run,
     "constructs": constructs.run,
     "built": built.run,
     "hostile": commands.hostile,
@@ -26,19 +27,21 @@ SECTIONS = {
     "pytorch": pytorch.run,
 }
 
+ON_REQUEST = {"million": commands.million}
+
 
 @click.command()
-@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
+@click.argument("sections", nargs=-1, type=click.Choice([*SECTIONS, *ON_REQUEST]))
 @click.option("--scale", default=1.0, help="Multiplies every size.")
 def main(sections: tuple[str, ...], scale: float) -> None:
-    """Run some sections of the benchmarks, or all. Stops if two results that should agree do not."""
+    """Run some sections of the benchmarks, or all but `million`. Stops if two results that should agree do not."""
     # Idle BLAS threads spin, which would count as CPU time.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     compileall.compile_dir(Path(graphlaw.__file__).parent, quiet=1)  # As an installer does.
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores. Times are CPU seconds.")
     with tempfile.TemporaryDirectory() as folder:
         for name in sections or SECTIONS:
-            SECTIONS[name](Path(folder), scale)
+            (SECTIONS | ON_REQUEST)[name](Path(folder), scale)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from subprocess import run
@@ -14,6 +16,7 @@ EXAMPLE = Path(__file__).parents[1] / "examples" / "training.graph"
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "tools"
 PASSES = [("safe", each) for each in ("group", "tailing", "continuous", "kernels", "rw")]
 PASSES += [("ge2020", "rw"), ("ge2026", "mutable"), ("ge2026", "rw")]
+REPEATS = 2
 MARK_FOR_COMPILING = '.import "safe.dl"\nattr_bool(n, "_node_need_compile", true) :- node(n, "Relu").'
 STORE = '{"name": "AIcoreEngine", "engine": "AIcoreEngine", "supports": {"Relu": ["DT_FLOAT"]}, "compile_fails": []}'
 
@@ -26,29 +29,50 @@ def graph_file(folder: Path, shape: str, size: int) -> Path:
 
 
 def scaling(folder: Path, scale: float) -> None:
+    """At the largest size, only the command that users run most."""
+    _scaling(folder, scale, {"optimize, safe, rw"})
+
+
+def million(folder: Path, scale: float) -> None:
+    _scaling(folder, scale, None)
+
+
+def _scaling(folder: Path, scale: float, at_largest: set[str] | None) -> None:
     sizes = [int(size * scale) for size in (10**4, 10**5, 10**6)]
     files = [graph_file(folder, "training", size) for size in sizes]
     (folder / "marking.dl").write_text(MARK_FOR_COMPILING)
     (folder / "store.json").write_text(STORE)
     heading("Scaling", "command", *(f"{size:,} nodes" for size in sizes), "growth")
 
-    def report(name: str, runs: list[Measured]) -> None:
-        row(name, *runs, ", ".join(f"{more.seconds / less.seconds:.1f}" for less, more in pairwise(runs)))
+    def report(name: str, arguments: Callable[[Path], list[object]]) -> list[Measured]:
+        chosen = files if at_largest is None or name in at_largest else files[:-1]
+        graphlaw(*arguments(files[0]))  # Compiles the policy.
+        runs = [graphlaw(*arguments(file)) for file in chosen]
+        growth = ", ".join(f"{more.seconds / less.seconds:.1f}" for less, more in pairwise(runs))
+        row(name, *runs, *[""] * (len(files) - len(chosen)), growth)
+        return runs
+
+    def optimizing(policy: str, name: str, file: Path) -> list[object]:
+        more = ["--policy", folder / "marking.dl", "--stores", folder / "store.json"] if name == "kernels" else []
+        output = file.with_suffix(f".{policy}.{name}.air")
+        return ["optimize", file, "--policy", policy, "--pass", name, *more, "-o", output]
 
     for policy, name in PASSES:
-        options = ["--policy", policy, "--pass", name]
-        if name == "kernels":
-            options += ["--policy", folder / "marking.dl", "--stores", folder / "store.json"]
-        runs = [graphlaw("optimize", file, *options, "-o", file.with_suffix(f".{policy}.{name}.air")) for file in files]
-        report(f"optimize, {policy}, {name}", runs)
-    report("check", [graphlaw("check", file) for file in files])
-    verdicts = [graphlaw("verify", file, file.with_suffix(".safe.rw.air")) for file in files]
+        report(f"optimize, {policy}, {name}", partial(optimizing, policy, name))
+    report("check", lambda file: ["check", file])
+    verdicts = report("verify", lambda file: ["verify", file, file.with_suffix(".safe.rw.air")])
     agree("verify on the results of safe", 0, *(each.answer for each in verdicts))
-    report("verify", verdicts)
+
+
+def warm(folder: Path, *policies: str) -> None:
+    """So that no figure includes compiling the rules."""
+    for policy in policies:
+        graphlaw("optimize", EXAMPLE, "--policy", policy, "--verify", "-o", folder / "out.air")
 
 
 def hostile(folder: Path, scale: float) -> None:
     heading("Hostile shapes", "shape", "command", "a tenth of the size", "full size", "growth")
+    warm(folder, "ge2020", "safe")
     for shape, (_, full) in graphs.HOSTILE.items():
         sizes = [max(1, int(full * scale) // 10), max(1, int(full * scale))]
         files = [graph_file(folder, shape, size) for size in sizes]
@@ -73,6 +97,7 @@ def yardsticks(folder: Path, scale: float) -> None:
     def report(work: str, ours: Measured, peer: str, theirs: Measured) -> None:
         row(work, ours, peer, theirs, f"{ours.seconds / theirs.seconds:.3g}")
 
+    warm(folder, "ge2020", "safe")
     loop = isolated(_plain_loop, large)
     for policy in ("ge2020", "safe"):
         ours = graphlaw("optimize", large, "--policy", policy, "--pass", "rw", "-o", folder / "out.air")
@@ -106,17 +131,29 @@ def reference(folder: Path, scale: float) -> None:
                 check=True,
             )
     graphlaw("convert", large, "-o", binary := large.with_suffix(".air"))
-    parsing, loop = isolated(_parse_in_python, small), isolated(_plain_loop, binary)
+    warm(folder, "ge2020", "safe", "lean")
+    # The best of a few runs on both sides, since the ratio is the figure that counts most.
+    parsing = min((isolated(_parse_in_python, small) for _ in range(REPEATS)), key=lambda each: each.seconds)
+    loop = isolated(_plain_loop, binary)
     heading(
         "The reference graph", "work", "graphlaw", f"/ parsing {small.stem} ({parsing})", f"/ a plain loop ({loop})"
     )
-    for policy in ("ge2020", "safe"):
-        ours = graphlaw("optimize", binary, "--policy", policy, "--pass", "rw", "-o", folder / "out.air")
+
+    def report(name: str, *options: str) -> Measured:
+        ours = graphlaw("optimize", binary, *options, "-o", folder / "out.air", best_of=REPEATS)
         row(
-            f"optimize, {policy}, rw, {large.stem}",
-            ours,
-            *(f"{ours.seconds / peer.seconds:.1f}" for peer in (parsing, loop)),
+            f"optimize, {name}, {large.stem}", ours, *(f"{ours.seconds / peer.seconds:.2f}" for peer in (parsing, loop))
         )
+        return ours
+
+    alone = {
+        policy: report(f"{policy}, rw", "--policy", policy, "--pass", "rw") for policy in ("ge2020", "safe", "lean")
+    }
+    whole = report("safe, all passes, --verify", "--verify")
+    agree("the whole pipeline", 0, whole.answer)
+    print(
+        f"\n- All passes with `--verify` take {whole.seconds / alone['safe'].seconds:.1f} times as long as `rw` alone"
+    )
 
 
 def _parse_in_python(path: Path) -> Measured:

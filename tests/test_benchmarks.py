@@ -1,7 +1,7 @@
 """What the benchmarks run still works, at a size that takes no time. Nothing here looks at a clock."""
 
 import pytest
-from benchmarks import evaluator, graphs
+from benchmarks import decode, evaluator, graphs
 from benchmarks.workloads import WORKLOADS
 
 import graphlaw
@@ -20,3 +20,9 @@ def test_safe_repairs_each_shape(shape, tmp_path):
     graph = graphlaw.load(tmp_path / "graph.air")
     result = graphlaw.optimize(graph)
     assert result.unrepaired == graphlaw.verify(graph, result.graph) == []
+
+
+def test_the_decode_step_has_two_needless_copies_in_a_layer():
+    graph = graphlaw.loads(decode.notation(1))
+    assert graph.origin.exporter == "torchair"
+    assert [action.kind for action in graphlaw.optimize(graph).actions] == ["remove_copy"] * 2
