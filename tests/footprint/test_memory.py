@@ -6,6 +6,7 @@ import pytest
 
 import graphlaw
 from graphlaw.analysis.footprint import Span
+from graphlaw.language.cache import load_policy
 from graphlaw.report.memory_map import packed
 from support.outputs import CONFLICT, graphlaw_json, write_graph
 from support.outputs import graphlaw as run
@@ -121,3 +122,7 @@ def test_a_peak_too_large_to_add_up_stops_no_rewrite(tmp_path):
     huge = "".join(f"x{i} = Data() -> int8[{2**61}];" for i in range(5))
     done = run("optimize", write_graph(tmp_path / "g.txt", huge + CONFLICT), "--dry-run")
     assert (done.exit_code, "the peak is not estimated" in done.stderr) == (0, True)
+
+
+def test_the_largest_other_policy_shares_no_name_with_the_library():
+    assert load_policy("ge2026", "footprint.dl").passes
