@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +16,25 @@ from benchmarks.workloads import WORKLOADS
 def facts(folder: Path, scale: float) -> None:
     columns = "`run`", "of that, reading and writing", "/ `numpy.loadtxt` on those files", "`run` / DuckDB"
     heading("From fact files to a result file", "work", *columns)
-    for name, workload in WORKLOADS.items():
+    for name in WORKLOADS:
         (place := folder / name).mkdir()
-        for relation, values in workload.facts(int(10**6 * scale)).items():
-            np.savetxt(place / f"{relation}.facts", np.stack(values, axis=1), "%d", "\t")
+        isolated(_write_facts, name, int(10**6 * scale), place)
         ours, duckdb, loadtxt = (isolated(work, name, place) for work in (_run, _duckdb, _loadtxt))
-        agree(name, *(sorted((place / file).read_bytes().splitlines()) for file in ("out.csv", "duckdb.csv")))
+        agree(name, *(isolated(_digest, place / file).answer for file in ("out.csv", "duckdb.csv")))
         files = ours.part.seconds
         row(name, ours, f"{files:.3g} s", f"{files / loadtxt.seconds:.2f}", f"{ours.seconds / duckdb.seconds:.2f}")
+
+
+def _write_facts(name: str, size: int, folder: Path) -> Measured:
+    for relation, values in WORKLOADS[name].facts(size).items():
+        lines = map("\t".join, zip(*(map(str, column.tolist()) for column in values), strict=True))
+        (folder / f"{relation}.facts").write_text("\n".join(lines) + "\n")
+    return Measured()
+
+
+def _digest(path: Path) -> Measured:
+    """In a process of its own, since later processes would inherit this one's peak of memory."""
+    return Measured(answer=sha256(b"\n".join(sorted(path.read_bytes().splitlines()))).hexdigest())
 
 
 def _run(name: str, folder: Path) -> Measured:

@@ -49,3 +49,17 @@ def test_numbers_are_written_as_python_spells_them():
         format_ = Format("r", rng.choice(["\t", ", ", "→"]), False, False, False, (0,))
         expected = "".join(f"{line}\n" for line in row_lines(sorted_rows(table, relation, Symbols()), format_))
         assert file_text(table, relation, format_, Symbols()).decode() == expected
+
+
+def test_a_file_of_digits_alone_has_the_rows_of_its_lines():
+    rng, quick, relation = random.Random(0), 0, relation_of([NUMBER, NUMBER])
+    for _ in range(500):
+        format_ = Format("r", rng.choice("\t "), False, False, False, (rng.randrange(3), 0))
+        cells = ["", "007", "010", "9" * 18, "9" * 19, "9" * 30, *"12" * 20]
+        lines = (format_.delimiter.join(rng.choices(cells, k=rng.choice([0, 2, *[3] * 12]))) for _ in range(3))
+        data = "".join(f"{line}\n" for line in lines).encode()
+        if fact_files._digits_only(data, format_) is not None:
+            quick += 1
+            expected = fact_files._line_by_line(data, "r", format_, relation, Symbols())
+            assert {*fact_files.read_table(data, "r", format_, relation, Symbols())} == {*expected}, data
+    assert quick > 100

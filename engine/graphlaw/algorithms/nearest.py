@@ -17,6 +17,7 @@ from graphlaw.algorithms.reach import SWEEP_BITS
 
 # Bisecting costs each query a step for every chain of its key, so a key with more chains than this is swept.
 _MOST_CHAINS = 32
+_SMALL_GRAPH = 256
 
 
 class _Timeline(NamedTuple):
@@ -62,8 +63,8 @@ def _sorted(line: _Timeline, keys: Column, nodes: Column) -> _Keyed:
 
 
 def _nearest(line: _Timeline, members: _Keyed, queries: _Keyed) -> list[Column]:
-    """One sweep does for few members. Many are cut into chains, in which each member precedes the next."""
-    if len(members.keys) <= SWEEP_BITS:
+    """One sweep does for a small graph. Otherwise the members are cut into chains, in which each precedes the next."""
+    if len(members.keys) <= SWEEP_BITS and line.dag.size <= _SMALL_GRAPH:
         return _sweep_all(line, members, queries)
     members = members.at(np.isin(members.keys, queries.keys))
     starts_key = starts_of_runs(members.keys)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import count
 from typing import NamedTuple
 
 from graphlaw.datalog.demands import Demand, demands
 from graphlaw.datalog.symbols import Row
-from graphlaw.datalog.values import Values
+from graphlaw.datalog.values import Values, coder
 from graphlaw.language import program as p
 
 
@@ -49,17 +48,6 @@ def _definition(relation: p.Relation, rules: Sequence[p.Rule], stratum: tuple[st
 
 
 def _facts(heads: Sequence[p.Atom]) -> Callable[[Values], set[Row]]:
-    """A policy lists thousands of values, so their texts are interned in one call."""
     width = len(heads[0].arguments)
-    cells = [term for head in heads for term in head.arguments if isinstance(term, p.Const)]
-    is_text = [isinstance(cell.value, str) and not cell.parameter for cell in cells]
-    texts = [str(cell.value) for cell, text in zip(cells, is_text, strict=True) if text]
-    others = [cell for cell, text in zip(cells, is_text, strict=True) if not text]
-    among_texts, among_others = count(), count(len(texts))
-    places = [next(among_texts if text else among_others) for text in is_text]
-
-    def rows(values: Values) -> set[Row]:
-        codes = [*values.symbols.encode(texts).tolist(), *map(values.code, others)]
-        return set(zip(*[map(codes.__getitem__, places)] * width, strict=True)) if width else {()}
-
-    return rows
+    codes = coder([term for head in heads for term in head.arguments if isinstance(term, p.Const)])
+    return lambda values: set(zip(*[codes(values)] * width, strict=True)) if width else {()}

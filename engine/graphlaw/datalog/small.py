@@ -6,7 +6,7 @@ All that depends only on the rule is worked out once in a process, and all that 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from graphlaw.datalog.budget import Overflow
@@ -16,7 +16,7 @@ from graphlaw.datalog.operators import Operator
 from graphlaw.datalog.plan import Kind, Reading, Step, Task, plan_as_written
 from graphlaw.datalog.symbols import Row
 from graphlaw.datalog.table import FEW, Table, key_getter, others, row_getter
-from graphlaw.datalog.values import Values
+from graphlaw.datalog.values import COMPARISONS, Values
 from graphlaw.language import program as p
 
 MAX_ROWS = 512
@@ -31,6 +31,8 @@ class _Move(NamedTuple):
     """The name under which the table keeps the rows that the atom matches, by their key."""
     key: Callable[[Row], Any]
     kept: Callable[[Row], Row]
+    simple: Callable[[Rows, Values, Callable[[Row], Row]], Rows] | None
+    """Does the step, if that only assigns or compares variables and constants."""
 
 
 def solve_small(task: Task, database: Database, rows: Rows) -> Rows | None:
@@ -38,7 +40,7 @@ def solve_small(task: Task, database: Database, rows: Rows) -> Rows | None:
     for literal in task.body:
         if isinstance(literal, p.Atom) and database.whole(literal, task.body).size > MAX_ROWS:
             return None
-    for step, lookup, key, kept in _moves(task):
+    for step, lookup, key, kept, simple in _moves(task):
         if len(rows) > MAX_ROWS:
             return None
         reading = step.reading
@@ -54,6 +56,8 @@ def solve_small(task: Task, database: Database, rows: Rows) -> Rows | None:
                 rows = {kept(row + match) for row in rows for match in found.get(key(row), ())}
             else:
                 return None
+        elif simple:
+            rows = simple(rows, database.values, kept)
         else:
             try:
                 rows = Operator(step, database).run(rows)
@@ -109,4 +113,25 @@ def _move(step: Step) -> _Move:
         lookup = repr((step.kind is Kind.JOIN, constants, reading.equal, [*map(reading.kept.__getitem__, step.key)]))
         added = [known + reading.kept[position] for position in others(step.key, len(reading.kept))]
         keep = tuple(map([*range(known), *added].__getitem__, keep))
-    return _Move(step, lookup, key_getter(step.shared), row_getter(keep))
+    return _Move(step, lookup, key_getter(step.shared), row_getter(keep), _simple(step))
+
+
+def _simple(step: Step) -> Callable[[Rows, Values, Callable[[Row], Row]], Rows] | None:
+    compare = step.literal
+    if not isinstance(compare, p.Compare) or compare.on_text or compare.operator not in COMPARISONS:
+        return None
+    test, left, right = COMPARISONS[compare.operator], compare.left, compare.right
+    if not isinstance(left, p.Var) or isinstance(right, p.Apply):
+        return None
+    if step.adds:
+        return partial(_with_constant, right) if isinstance(right, p.Const) else None
+    first = step.before.index(left.name)
+    if isinstance(right, p.Const):
+        return lambda rows, values, kept: {kept(row) for row in rows if test(row[first], values.code(right))}
+    second = step.before.index(right.name)
+    return lambda rows, _, kept: {kept(row) for row in rows if test(row[first], row[second])}
+
+
+def _with_constant(constant: p.Const, rows: Rows, values: Values, kept: Callable[[Row], Row]) -> Rows:
+    added = (values.code(constant),)
+    return {kept(row + added) for row in rows}

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial, reduce
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial, reduce
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from graphlaw.language.patterns import regex
 Layout = Mapping[str, int]
 """Where each variable stands in a row."""
 
+MANY_TEXTS = 8
 SIGN = 1 << 63
 NUMERALS = {
     16: re.compile(r"([+-]?)0x0*([0-9a-fA-F]{1,17})"),
@@ -111,7 +113,7 @@ class Values:
 
     def options(self, choice: p.OneOf) -> Table:
         if choice not in self._options:
-            self._options[choice] = Table.of(set(zip(map(self.code, choice.options), strict=True)), 1)
+            self._options[choice] = Table.of(set(zip(_coder_of(choice)(self), strict=True)), 1)
         return self._options[choice]
 
     def on_row(self, expression: p.Expression, layout: Layout) -> Callable[[Row], int | None]:
@@ -220,6 +222,27 @@ class Values:
                 number = int(numeral[1] + numeral[2], base)
                 return number if -SIGN <= number < SIGN else None
         return None
+
+
+def coder(constants: Sequence[p.Const]) -> Callable[[Values], Iterator[int]]:
+    """Gives the code of each. A policy lists thousands of values, so many texts are interned in one call."""
+    is_text = [isinstance(each.value, str) and not each.parameter for each in constants]
+    if sum(is_text) < MANY_TEXTS:
+        return lambda values: map(values.code, constants)
+    texts = [str(each.value) for each in compress(constants, is_text)]
+    others = [each for each, text in zip(constants, is_text, strict=True) if not text]
+    among_texts, among_others = count(), count(len(texts))
+    places = [next(among_texts if text else among_others) for text in is_text]
+
+    def codes(values: Values) -> Iterator[int]:
+        return map([*values.symbols.encode(texts).tolist(), *map(values.code, others)].__getitem__, places)
+
+    return codes
+
+
+@lru_cache(maxsize=1 << 12)
+def _coder_of(choice: p.OneOf) -> Callable[[Values], Iterator[int]]:
+    return coder(choice.options)
 
 
 def _wrapped(function: Callable[..., int | None], *arguments: int) -> int | None:

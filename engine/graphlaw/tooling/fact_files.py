@@ -89,6 +89,8 @@ def _at_once(data: bytes, format_: Format, relation: p.Relation, symbols: Symbol
     are_numbers = [column.type.base == "number" for column in relation.columns]
     if not are_numbers or len(format_.delimiter) > 1 or (format_.quoted and b'"' in data):
         return None
+    if all(are_numbers) and not format_.headers and (table := _digits_only(data, format_)) is not None:
+        return [np.ascontiguousarray(narrow(table[:, field])) for field in format_.fields]
     if max(format_.fields) == 0 and not all(are_numbers):
         return None
     # Numpy and Python agree on what a space or a digit is only in ASCII, and there but for four control characters.
@@ -114,6 +116,19 @@ def _at_once(data: bytes, format_: Format, relation: p.Relation, symbols: Symbol
     if any(column.type.members and not set(column.type.members).issuperset(values) for values, column in pairs):
         return None
     return [symbols.encode(each) if each.dtype == object else narrow(each) for each in columns]
+
+
+def _digits_only(data: bytes, format_: Format) -> Column | None:
+    """The fields of a file in which each line has as many as the first, and each field is a few digits."""
+    if format_.delimiter not in ("\t", " ") or not data.endswith(b"\n"):
+        return None
+    between = data.translate(None, b"0123456789")
+    width = between.index(b"\n") + 1
+    line = format_.delimiter.encode() * (width - 1) + b"\n"
+    if width <= max(format_.fields) or between != line * (len(between) // width) or not data[:1].isdigit():
+        return None
+    fields = np.fromstring(data, np.int64, sep=" ")
+    return fields.reshape(-1, width) if len(fields) == len(between) and fields.max() < 10**18 else None
 
 
 def _line_by_line(data: bytes, path: str, format_: Format, relation: p.Relation, symbols: Symbols) -> Table:
