@@ -162,7 +162,11 @@ class Plain:
 
     def takes_result(self, port):
         """It is an input that ends the step with the value of a result. An Assign to it counts as a write-back."""
-        return port[0].graph == self.root and any(port[0].name == name for name, _ in self.sketch.returned)
+        node, out = port
+        slots = (node.does.ref_pairs[out],) if out in node.does.ref_pairs else node.passes.get(out, ())
+        if len(slots) == 1:
+            return self.takes_result(node.inputs[slots[0]])
+        return node.graph == self.root and any(node.name == name for name, _ in self.sketch.returned)
 
     def returned(self, graph):
         """{output of the owner: the port that the subgraph returns there}"""
