@@ -46,6 +46,9 @@ def test_waived_rows_are_left_out_before_one_is_chosen(tmp_path, engine, waivers
         ("", '!waived bad("a", 1)', "abc"),
         ('.waive bad({"a", "c"}, _).', "waived bad(n, 1)", "ac"),
         ('.waive bad("a", _).', "!(edge(m, _, n, _), waived bad(m, 1))", "ac"),
+        ('.waive bad("a", _). .waive bad("b", 1). .waive bad("c", i) :- i > 0.', "waived bad(n, _)", "a"),
+        ('.waive bad(m, i) :- name(m, "a"). .waive bad(m, i) :- rank(m, i).', "!waived bad(n, _)", "bc"),
+        (".waive bad(_, 1).", "waived bad(_, 1), !waived bad(_, 2), !waived bad(_, _)", "abc"),
         ("", "!(!waived bad(n, 1))", ""),
         ("", "waived = 1, waived band (1) = 1", "abc"),
     ],
@@ -63,7 +66,7 @@ def test_why_not_names_the_waiver(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("suspect(n, 0) :- node(n, _), !waived bad(n, _).", "'_' has no value"),
+        ("suspect(n, 0) :- node(n, _), !waived bad(n, i).", "'i' has no value"),
         (".waive bad(n, 2) :- waived bad(n, 1).", "cannot ask what is waived"),
     ],
 )

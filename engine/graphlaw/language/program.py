@@ -311,6 +311,8 @@ def parameters_in(literals: Iterable[Literal]) -> Iterator[Const]:
 
 def variables_of(literal: Literal) -> tuple[Var, ...]:
     """The variables that a literal shares with the body that it stands in."""
+    if isinstance(literal, Waived):
+        return tuple(term for term in literal.arguments if isinstance(term, Var) and term.written != "_")
     if isinstance(literal, (Atom, Builtin)):
         return tuple([term for term in literal.arguments if isinstance(term, Var)])
     match literal:

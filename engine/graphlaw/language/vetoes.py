@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -50,7 +50,7 @@ def answered(body: p.Body, vetoes: Vetoes) -> p.Body:
 def _answered(literal: p.Literal, vetoes: Vetoes) -> p.Body:
     match literal:
         case p.Negation(body=(p.Waived() as row,)):
-            return tuple(_unless(veto, row) for veto in vetoes.get(row.relation, ()))
+            return tuple(_unless(veto, row) for veto in vetoes.get(row.relation, ()) if _leaves_open(veto, row))
         case p.Waived():
             spared = p.Negation((literal,), p.variables_of(literal), literal.span)
             return (replace(spared, body=_answered(spared, vetoes) or (_always(literal),)),)
@@ -70,11 +70,23 @@ def _with_body(rule: p.Rule, body: p.Body, vetoes: Sequence[p.Rule]) -> p.Rule:
     )
 
 
-def _unless(veto: p.Rule, row: p.Atom | p.Waived) -> p.Negation:
+def _is_open(argument: p.Term) -> bool:
+    return isinstance(argument, p.Var) and argument.written == "_"
+
+
+def _leaves_open(veto: p.Rule, row: p.Waived) -> bool:
+    """Whether the veto takes any value wherever the row has a `_`."""
+    used = [*p.variables_in(veto.head.arguments), *(each for literal in veto.body for each in p.variables_of(literal))]
+    uses = Counter(variable.name for variable in used)
     pairs = zip(veto.head.arguments, row.arguments, strict=True)
+    return all(isinstance(pattern, p.Var) and uses[pattern.name] == 1 for pattern, each in pairs if _is_open(each))
+
+
+def _unless(veto: p.Rule, row: p.Atom | p.Waived) -> p.Negation:
+    pairs = [pair for pair in zip(veto.head.arguments, row.arguments, strict=True) if not _is_open(pair[1])]
     matches = (p.Compare("=", pattern, argument, pattern.span) for pattern, argument in pairs)
-    outer = {variable.name: variable for variable in p.variables_in(row.arguments)}
-    return p.Negation((*matches, *veto.body), tuple(outer.values()), veto.span, len(row.arguments))
+    outer = {variable.name: variable for variable in p.variables_of(row)}
+    return p.Negation((*matches, *veto.body), tuple(outer.values()), veto.span, len(pairs))
 
 
 def _depends_on(veto: p.Rule, relation: str, rules: Sequence[p.Rule]) -> bool:
