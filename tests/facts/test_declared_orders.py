@@ -144,7 +144,7 @@ def test_names_of_ones_own_do_not_change_the_order_or_the_defaults(ask):
     ("text", "message"),
     [
         (".decl z(a: Node, b: Node) = component(p)", "there is no algorithm 'component'.*'components'"),
-        (".decl z(a: Node, b: Node) = straggler(p)", "'straggler' takes 2 to 4 relations, not 1"),
+        (".decl z(a: Node, b: Node) = straggler(p)", "'straggler' takes 2 to 8 relations, not 1"),
         (".decl z(a: Node, b: Node) = straggler(p, p)", "gives .*, but 'z' has 2 columns"),
         (".decl z(a: Node, b: Node) = components(edge)", "takes edges.*, but 'edge' has 4 columns"),
         (".decl z(k: Node, a: Node, b: Node) = concurrent(p, all)", "K is Node in 'p', but 'all' has key: number"),

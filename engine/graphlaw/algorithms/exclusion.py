@@ -1,12 +1,15 @@
-"""Two ways to say that nodes cannot run at the same time, though no order joins them."""
+"""Ways to say that nodes cannot run at the same time, though no order joins them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, reduce
+from typing import NamedTuple
 
 import numpy as np
 
+from graphlaw.algorithms.bitsets import grouped, union
 from graphlaw.algorithms.columns import Column, Mask
+from graphlaw.algorithms.parts import Parts
 
 
 class NoTree(Exception):
@@ -48,6 +51,30 @@ class Nesting:
         same: Mask = a == b
         return same
 
+    def joined(self, members: Column, nodes: Column) -> list[int]:
+        """For each node, the set of the members that `joins` holds for."""
+        owner, part, depth = self._owner.data, self._part.data, self._depth.data
+        below = grouped(members.tolist())
+        in_part: defaultdict[tuple[int, int], int] = defaultdict(int)
+        for node in sorted(self._with_owners(members), key=lambda node: -depth[node]):
+            if owner[node] >= 0:
+                below[owner[node]] = union(below.get(owner[node], 0), below[node])
+                in_part[owner[node], part[node]] = union(in_part[owner[node], part[node]], below[node])
+        around = {(-1, 0): 0}
+        for node in sorted(self._with_owners(nodes), key=depth.__getitem__):
+            if (place := (owner[node], part[node])) not in around:
+                outer = owner[node]
+                around[place] = union(around[owner[outer], part[outer]], below.get(outer, 0) ^ in_part[place])
+        return [union(below.get(node, 0), around[owner[node], part[node]]) for node in nodes.tolist()]
+
+    def _with_owners(self, nodes: Column) -> set[int]:
+        found, owner = {-1}, self._owner.data
+        for node in nodes.tolist():
+            while node not in found:
+                found.add(node)
+                node = owner[node]
+        return found - {-1}
+
     def _differ(self, a: Column, b: Column) -> Mask:
         differ: Mask = (self._owner[a] != self._owner[b]) | (self._part[a] != self._part[b])
         return differ
@@ -77,6 +104,22 @@ class Choices:
         apart[several] = [self._opposed(self._sides[one], self._sides[other]) for one, other in pairs]
         return apart
 
+    def opposed(self, members: Column, nodes: Column) -> list[int]:
+        """For each node, the set of the members that `separate` holds for."""
+        choosers: defaultdict[int, int] = defaultdict(int)
+        holders: defaultdict[tuple[int, int], int] = defaultdict(int)
+        for number, member in enumerate(members.tolist()):
+            for choice, sides in self._sides.get(member, {}).items():
+                choosers[choice] |= 1 << number
+                for side in sides:
+                    holders[choice, side] |= 1 << number
+
+        def excluded(choice: int, sides: set[int]) -> int:
+            return choosers[choice] ^ reduce(union, (holders[choice, side] for side in sides))
+
+        taken = (self._sides.get(node, {}).items() for node in nodes.tolist())
+        return [reduce(union, (excluded(*each) for each in choices), 0) for choices in taken]
+
     @cached_property
     def _by_node(self) -> tuple[Column, Column, Column]:
         """How many rows each node has, and the choice and side of one of them. The last entry stands for all later."""
@@ -89,3 +132,27 @@ class Choices:
     @staticmethod
     def _opposed(one: dict[int, set[int]], other: dict[int, set[int]]) -> bool:
         return any(one[choice].isdisjoint(other[choice]) for choice in one.keys() & other.keys())
+
+
+class Exclusion(NamedTuple):
+    """All that keeps a member of a key apart from a node."""
+
+    nesting: Nesting
+    choices: Choices
+    parts: Parts
+    """With keys for ports."""
+    inherited: Callable[[Column, Column], list[int]] | None
+
+    def is_pairwise(self, keys: Column) -> Mask:
+        """For which keys `pairs` tells all that `sets` does."""
+        return np.zeros(len(keys), np.bool_) if self.inherited else ~np.isin(keys, self.parts.ports)
+
+    def pairs(self, a: Column, b: Column) -> Mask:
+        return self.nesting.joins(a, b) | self.choices.separate(a, b)
+
+    def sets(self, member_keys: Column, members: Column, keys: Column, nodes: Column) -> list[int]:
+        """For each node, the set of the members that it excludes."""
+        sets = self.parts.disjoint((members, member_keys), (nodes, keys))
+        for excluded in filter(None, (self.nesting.joined, self.choices.opposed, self.inherited)):
+            sets = list(map(union, sets, excluded(members, nodes)))
+        return sets

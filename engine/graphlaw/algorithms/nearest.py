@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphlaw.algorithms.bitsets import elements
 from graphlaw.algorithms.columns import Column, Mask, spans, starts_of_runs
 from graphlaw.algorithms.dag import Dag
 from graphlaw.algorithms.order import Order
@@ -148,7 +149,7 @@ class _Sweep:
             passed = vertex
             if arrived := seen.get(vertex, 0):
                 for key, node in queries_at.get(vertex, ()):
-                    for number in _set_bits(arrived & self.key_bits[key] & ~hidden.get(vertex, 0)):
+                    for number in elements(arrived & self.key_bits[key] & ~hidden.get(vertex, 0)):
                         yield key, node, self.members[number]
                 for key, node in self.members_at.get(vertex, ()):
                     _include(hidden, self.finish[node], arrived & self.key_bits[key])
@@ -164,10 +165,3 @@ class _Sweep:
 def _include(sets: dict[int, int], vertex: int, bits: int) -> None:
     if bits:
         sets[vertex] = sets[vertex] | bits if vertex in sets else bits
-
-
-def _set_bits(bits: int) -> Iterator[int]:
-    while bits:
-        number = bits.bit_length() - 1
-        yield number
-        bits ^= 1 << number

@@ -6,14 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphlaw.algorithms import flood, unordered
+from graphlaw.algorithms import bitsets, flood, unordered
+from graphlaw.algorithms.accesses import Settled, meeting_accesses
 from graphlaw.algorithms.ancestors import coarse_ancestors
-from graphlaw.algorithms.columns import Column, Mask, distinct, places
+from graphlaw.algorithms.columns import Column, distinct, places
+from graphlaw.algorithms.comparisons import bridges, loosened, one_sided
 from graphlaw.algorithms.components import components
 from graphlaw.algorithms.concurrent import concurrent
 from graphlaw.algorithms.cycles import acyclic_subset, on_cycles
-from graphlaw.algorithms.exclusion import Choices, Nesting, NoTree
+from graphlaw.algorithms.exclusion import Choices, Exclusion, Nesting, NoTree
+from graphlaw.algorithms.inheritance import Inheritance, first_with_many_sides
 from graphlaw.algorithms.nearest import nearest_after, nearest_before
+from graphlaw.algorithms.parts import Parts
 from graphlaw.algorithms.ranges import overlaid
 from graphlaw.analysis.facts.sorting import Links
 from graphlaw.analysis.order import NodeOrder, nesting
@@ -58,20 +62,31 @@ def _among_members(function: Function, call: Call, members: Rows, queries: Rows,
 
 
 def _among_rivals(
-    function: Function, call: Call, members: Rows, queries: Rows, sides: Rows = (), inside: Rows = ()
+    function: Function,
+    call: Call,
+    members: Rows,
+    queries: Rows,
+    sides: Rows = (),
+    inside: Rows = (),
+    seeds: Rows = (),
+    steps: Rows = (),
+    joins: Rows = (),
+    parts: Rows = (),
 ) -> Rows:
     """An operand is missing only in a program that does not import the relation that is its default."""
-    order = call.order()
-    choices = Choices(order.numbered(sides or [queries[1][:0]] * 3, 0))
+    order, nothing = call.order(), queries[1][:0]
+    choices = Choices(order.numbered(sides or [nothing] * 3, 0))
     try:
         tree = Nesting(order.size, *order.numbered(inside or nesting(call.graph), 0, 1))
     except NoTree as fault:
         node = order.spell(int(order.codes(np.array([fault.node]))[0]))
         raise GraphlawError(f"for '{call.name}', {node!r} lies directly in two places, or inside itself") from None
 
-    def apart(a: Column, b: Column) -> Mask:
-        return tree.joins(a, b) | choices.separate(a, b)
-
+    inherited = None
+    if seeds and len(seeds[0]):
+        inheritance = Inheritance(seeds, steps or [nothing] * 2, joins or [nothing] * 2)
+        inherited = partial(_on_codes, inheritance.opposed, order)
+    apart = Exclusion(tree, choices, Parts(order.numbered(parts or [nothing] * 5, 0)), inherited)
     # Whether a query has an answer is the same in any topological order. Only which it is takes the costly one by name.
     if not order.is_quickly_ranked:
         any_rank = places(np.argsort(order.dense.start))
@@ -85,6 +100,43 @@ def _among_rivals(
             if not len(others[0]) or not len(_among_members(function, call, others, queries, any_rank, apart)[0]):
                 return answered
     return _among_members(function, call, members, queries, order.rank, apart)
+
+
+def _on_codes(function: Callable[[Column, Column], list[int]], order: NodeOrder, a: Column, b: Column) -> list[int]:
+    return function(order.codes(a), order.codes(b))
+
+
+def _meeting_accesses(
+    settled: Sequence[Settled], call: Call, members: Rows, queries: Rows, parts: Rows, sides: Rows
+) -> Rows:
+    order = call.order()
+    accesses = order.numbered(members, 1), order.numbered(queries, 1)
+    apart = Parts(order.numbered(parts, 0)), Choices(order.numbered(sides, 0))
+    keys, nodes, ports, found, found_ports = meeting_accesses(settled, order.dense, *accesses, *apart)
+    return [keys, order.codes(nodes), ports, order.codes(found), found_ports]
+
+
+def _loosened(call: Call, members: Rows, queries: Rows) -> Rows:
+    order = call.order()
+    keys, olds, news = loosened(order.dense, order.numbered(members, 1, 2), order.numbered(queries, 1, 2))
+    return [keys, order.codes(olds), order.codes(news)]
+
+
+def _one_sided(later: bool, call: Call, members: Rows, queries: Rows) -> Rows:
+    order = call.order()
+    tree = Nesting(order.size, *order.numbered(nesting(call.graph), 0, 1))
+    rows = order.numbered(members, 1), order.numbered(queries, 1, 2)
+    keys, *nodes = one_sided(later, order.dense, *rows, order.rank, tree)
+    return [keys, *map(order.codes, nodes)]
+
+
+def _bridges(call: Call, pairs: Rows, edges: Rows) -> Rows:
+    order = call.order()
+    return list(map(order.codes, bridges(order.dense, order.numbered(pairs, 0, 1), order.numbered(edges, 0, 1))))
+
+
+def _lacking_sides(_: Call, pairs: Rows, *flow: Rows) -> Rows:
+    return list(np.array(list(Inheritance(*flow).lacking(pairs)), np.int64).reshape(-1, 4).T)
 
 
 def _flooded(function: Function, call: Call, seeds: Rows, steps: Rows) -> Rows:
@@ -138,6 +190,7 @@ ALGORITHMS: Mapping[str, Function] = {
     "acyclic_edges": _acyclic_edges,
     "ancestors": lambda _, edges: coarse_ancestors(edges),
     "breadth_first": lambda call, first: call.links().breadth_first(first),
+    "bridges": _bridges,
     "closest_order": _closest_order,
     "coarse_ancestors": lambda _, edges: coarse_ancestors(edges),
     "components": _components,
@@ -145,18 +198,28 @@ ALGORITHMS: Mapping[str, Function] = {
     "depth_first": lambda call, first: call.links().depth_first(first),
     "edges_on_cycles": _edges_on_cycles,
     "first_seed": partial(_flooded, flood.first_seed),
+    "lacking_sides": _lacking_sides,
+    "late_accesses": partial(_meeting_accesses, [bitsets.before]),
+    "loosened": _loosened,
+    "many_sided": lambda _, *flow: [first_with_many_sides(*flow)],
     "nearest_after": partial(_among_members, nearest_after),
     "nearest_before": partial(_among_members, nearest_before),
     "one_unordered": partial(_among_rivals, unordered.one_unordered),
+    "only_after": partial(_one_sided, True),
+    "only_before": partial(_one_sided, False),
     "overlaid": _overlaid,
     "straggler": partial(_among_rivals, unordered.last_not_before),
     "topological_rank": lambda call: ranks(call.order()),
+    "unordered_accesses": partial(_meeting_accesses, [bitsets.before, bitsets.after]),
     "unreached_seeds": partial(_flooded, flood.unreached_seeds),
 }
 """Each takes a Call, and then each operand as a sequence of columns."""
 
 VITAL_OPERANDS: Mapping[str, Sequence[int]] = {
     **dict.fromkeys(("concurrent", "nearest_after", "nearest_before", "one_unordered", "straggler"), (1, 0)),
+    **dict.fromkeys(("bridges", "lacking_sides", "late_accesses", "loosened", "unordered_accesses"), (1, 0)),
+    **dict.fromkeys(("only_after", "only_before"), (1, 0)),
+    "many_sided": (0,),
     **dict.fromkeys(("acyclic_edges", "ancestors", "closest_order", "coarse_ancestors", "components"), (0,)),
     **dict.fromkeys(("edges_on_cycles", "first_seed", "overlaid", "unreached_seeds"), (0,)),
 }
