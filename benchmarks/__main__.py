@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 import graphlaw
-from benchmarks import built, commands, constructs, decode, evaluator, files, pytorch
+from benchmarks import built, commands, conflicts, constructs, decode, evaluator, files, pytorch
 
 SECTIONS = {
     "yardsticks": commands.yardsticks,
@@ -23,6 +23,7 @@ SECTIONS = {
     "constructs": constructs.run,
     "built": built.run,
     "hostile": commands.hostile,
+    "conflicts": conflicts.run,
     "scaling": commands.scaling,
     "pytorch": pytorch.run,
 }

@@ -11,7 +11,12 @@ from graphlaw.formats.ge.writer import to_model
 from graphlaw.graph.schema import ModelDef, OpDef
 
 BUCKET = 8
-INPUT_NAMES = {"Assign": ("ref", "value"), "ApplyMomentum": ("var", "accum", "lr", "grad", "momentum")}
+INPUT_NAMES = {
+    "Assign": ("ref", "value"),
+    "AssignAdd": ("ref", "value"),
+    "StridedSliceAssignD": ("var", "input_value"),
+    "ApplyMomentum": ("var", "accum", "lr", "grad", "momentum"),
+}
 
 
 @cache
