@@ -4,9 +4,11 @@ import pytest
 import torch
 
 import graphlaw
-from graphlaw.torch import optimize, to_graph
+from graphlaw.formats.pytorch import fx
+from graphlaw.formats.pytorch.updates import Mode
+from graphlaw.torch import modules, optimize, to_graph
 from support.shared import REPOSITORY
-from support.torch_runs import as_written, blend_, exported, function, observed
+from support.torch_runs import as_written, blend_, exported, function, functional, observed, random_program
 
 
 def sharing(graph, name):
@@ -23,10 +25,10 @@ def test_views_are_those_that_run_as_views(read):
     assert sharing(graph, "y") == {"t", "split"}
 
 
-@pytest.mark.parametrize("shapes", [None, ({0: torch.export.Dim.AUTO}, None, None)])
-def test_a_write_through_an_idle_dropout_stays_off_the_input(shapes):
+@pytest.mark.parametrize("axis", [None, 0])
+def test_a_write_through_an_idle_dropout_stays_off_the_input(axis):
     text = "t = x.clone(); torch.dropout(t, 0.5, False).add_(1); return t * 2, (torch.dropout(x, 0.0, True) + 1).sum()"
-    assert observed(optimize(exported(text, dynamic_shapes=shapes)).module()) == observed(function(text))
+    assert observed(optimize(exported(text, axis)).module()) == observed(function(text))
 
 
 def test_each_result_of_meshgrid_is_a_view_of_its_own_input(read):
@@ -62,8 +64,7 @@ def test_a_finding_gives_the_source_line(read):
 
 
 def test_symbolic_sizes_count_as_their_examples(read):
-    rows = torch.export.Dim("rows")
-    graph = read(exported("return (x * 2).reshape(x.shape[0] * 4)", dynamic_shapes=({0: rows}, None, None)))
+    graph = read(exported("return (x * 2).reshape(x.shape[0] * 4)", axis=0))
     assert graphlaw.query(graph, 'output_bytes("mul", 0, bytes)') == [{"bytes": 64}]
     assert graphlaw.memory(graph).peak_bytes >= 128
 
@@ -85,6 +86,16 @@ def test_a_file_knows_a_custom_op_only_once_it_is_functional(tmp_path):
 def test_a_collective_runs_until_its_wait(rest, expected):
     start = "c = torch.ops._c10d_functional; wait = c.wait_tensor; g = c.all_gather_into_tensor(x, 2, '0')"
     assert [each.rule for each in graphlaw.check(to_graph(as_written(f"{start}; {rest}")))] == expected
+
+
+def test_equal_calls_are_replayed_once_to_the_same_effect(monkeypatch):
+    def calls():
+        bodies = (modules.read(functional(random_program(seed)), Mode.ALL).body for seed in (1, 2, 4, 5))
+        return [(call.signature, call.outputs, call.shares, call.tags) for body in bodies for call in body.calls]
+
+    once = calls()
+    monkeypatch.setattr(fx.Program, "_once", lambda _, key, work: work())
+    assert calls() == once
 
 
 def test_the_table_of_schemas_is_current():

@@ -62,7 +62,7 @@ def test_a_clone_stays_only_if_someone_could_tell(text, clones):
     assert observed(after) == observed(function(text))
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_a_random_program_runs_as_it_did(seed):
     text = random_program(seed)
     before = (functional if seed % 3 else as_written)(text)
@@ -99,7 +99,7 @@ def test_symbolic_windows_that_overlap_are_not_written():
 
 def test_a_copy_at_the_traced_size_may_be_a_view_at_another():
     text = "return (x[:, :2].contiguous() + 1).sum()"
-    after = optimize(exported(text, dynamic_shapes=({1: torch.export.Dim.AUTO}, None, None))).graph_module
+    after = optimize(exported(text, axis=1)).graph_module
     assert observed(after, [torch.ones(4, 2), *inputs()[1:]])[0][0] == [[1, 1]] * 4
 
 

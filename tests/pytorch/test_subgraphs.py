@@ -1,14 +1,9 @@
-from functools import cache
-
 import pytest
 import torch
 
 import graphlaw
 from graphlaw.torch import optimize, verify
-from support import torch_runs
-from support.torch_runs import observed, ops
-
-exported = cache(torch_runs.exported)
+from support.torch_runs import exported, observed, ops
 
 
 def branch(first="a.sin()", second="a.cos()", operand="y"):

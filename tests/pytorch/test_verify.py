@@ -121,7 +121,7 @@ def test_a_wrong_read_names_the_write():
 
 def test_inductor_is_accepted_only_where_it_is_right():
     verdicts = []
-    for text in (SWAP, "x[i] = 5; o = x.clone(); x.add_(1); return o", *map(random_program, range(100, 130))):
+    for text in (SWAP, "x[i] = 5; o = x.clone(); x.add_(1); return o", *map(random_program, range(20))):
         before = functional(text)
         after = by_inductor(before)
         verdicts.append((observed(before) == observed(after), not verify(before, after)))

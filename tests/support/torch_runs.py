@@ -2,6 +2,7 @@
 
 import copy
 import random
+from functools import cache
 
 import torch
 from torch._functorch.aot_autograd import aot_function
@@ -44,12 +45,16 @@ def as_written(text, mode="fake"):
     return make_fx(function(text), tracing_mode=mode)(*inputs())
 
 
-def exported(text, **options):
+@cache
+def exported(text, axis=None):
+    """That axis of x is symbolic."""
+    shapes = None if axis is None else ({axis: torch.export.Dim.DYNAMIC}, None, None)
     module = type("Program", (torch.nn.Module,), {"forward": staticmethod(function(text))})()
     with torch.no_grad():
-        return torch.export.export(module, tuple(inputs()), **options)
+        return torch.export.export(module, tuple(inputs()), dynamic_shapes=shapes)
 
 
+@cache
 def functional(text):
     """As a compiler gets it: functional ops, and then a `copy_` into each input that changes."""
     graphs = []
