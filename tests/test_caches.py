@@ -82,3 +82,10 @@ def test_a_stored_policy_has_the_same_rules_and_unpickles_only_those_that_are_re
         assert differences(lazy, stored.program) == differences(plain, policy.program)
     assert len(stored.rules) == len(policy.rules)
     assert len({rule.span.source for rule in stored.rules}) == 1
+
+
+def test_stored_policies_share_equal_rules_and_keep_them_within_their_sources():
+    stored = pickle.dumps(for_storage(compile_policy([Source("<policy>", PHASED)])))
+    first, second = pickle.loads(stored), pickle.loads(stored)
+    assert first.rules == second.rules
+    assert {rule.span.source for rule in second.rules} == {*second.sources}

@@ -1,7 +1,6 @@
 """The one exception that graphlaw raises on purpose, and the spelling hint that many messages end with."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 class GraphlawError(Exception):
@@ -14,6 +13,8 @@ class RuleWarning(UserWarning):
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A clause to append to a message, or nothing if no known word is close."""
+    from difflib import get_close_matches
+
     by_lower_case = {candidate.lower(): candidate for candidate in sorted(known)}
     close = get_close_matches(word.lower(), by_lower_case, n=1)
     return f"; did you mean '{by_lower_case[close[0]]}'?" if close else ""

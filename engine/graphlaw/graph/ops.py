@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from operator import not_
 from typing import overload
 
@@ -25,8 +26,11 @@ class Ops(Sequence[OpDef]):
     def __init__(self, ops: Iterable[OpDef | bytes] = ()) -> None:
         self.held = [op if type(op) is bytes and len(op) < HEAVY_BYTES else _compact(op) for op in ops]
         """An entry is the same object in every Ops that shares that op."""
-        self.kinds: Column = np.full(len(self.held), NO_KIND, np.int32)
-        """Ops of one kind have the same outline. Kinds are numbers below that of the ops."""
+
+    @cached_property
+    def kinds(self) -> Column:
+        """Ops of one kind have the same outline. Whoever knows some sets them, as numbers below that of the ops."""
+        return np.full(len(self.held), NO_KIND, np.int32)
 
     def __add__(self, other: Ops) -> Ops:
         result = Ops()

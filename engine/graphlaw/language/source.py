@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.language.shipped import RULES, is_shipped
@@ -39,6 +40,10 @@ class Source:
             raise GraphlawError(f"{path}: a rule file may hold at most {MAX_FILE_BYTES >> 20} MiB")
         return cls(str(path), text)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Policies that are unpickled in one process share their sources, so that they can share rules."""
+        return _unpickled_source, (self.path, self.text), vars(self)
+
     @cached_property
     def is_shipped(self) -> bool:
         return self.path.endswith(".dl") and is_shipped(self.path)
@@ -66,6 +71,13 @@ class Source:
     def line(self, number: int) -> str:
         starts = self.line_starts
         return self.text[starts[number - 1] : starts[number] - 1 if number < len(starts) else None]
+
+
+_unpickled_sources: WeakValueDictionary[tuple[str, str], Source] = WeakValueDictionary()
+
+
+def _unpickled_source(path: str, text: str) -> Source:
+    return _unpickled_sources.setdefault((path, text), Source(path, text))
 
 
 class Span(NamedTuple):

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     Rules = tuple[Rule, ...]
 
+_MOST_KEPT = 1 << 12
+
 
 class _Pickled(NamedTuple):
     content: bytes
@@ -26,7 +28,7 @@ class _Pickled(NamedTuple):
     """What many relations have in common. The content refers to these by their places."""
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=_MOST_KEPT)
 def _pickled(versions: tuple[Rules, ...]) -> _Pickled:
     """The policies of one process share most of their rules."""
     shared: list[Source | Type] = []
@@ -57,6 +59,15 @@ def _named(module: str, name: str) -> object:
     return getattr(import_module(module), name)
 
 
+@lru_cache(maxsize=_MOST_KEPT)
+def _unpickled(pickled: _Pickled) -> tuple[Rules, ...]:
+    """Stored policies share equal rules, as compiled ones do, and so the plans that were made for them."""
+    unpickler = _Unpickler(BytesIO(pickled.content))
+    unpickler.shared = pickled.shared
+    versions: tuple[Rules, ...] = unpickler.load()
+    return versions
+
+
 class _Shelf:
     """For each relation, the versions of its rules that the programs of one policy have."""
 
@@ -71,9 +82,7 @@ class _Shelf:
 
     def versions(self, name: str) -> tuple[Rules, ...]:
         if name not in self._loaded:
-            unpickler = _Unpickler(BytesIO(self.pickles[name].content))
-            unpickler.shared = self.pickles[name].shared
-            self._loaded.setdefault(name, unpickler.load())  # Another thread may have been quicker.
+            self._loaded.setdefault(name, _unpickled(self.pickles[name]))  # Another thread may have been quicker.
         return self._loaded[name]
 
 
