@@ -17,7 +17,7 @@ from graphlaw.formats.reading import Reading, Trace
 from graphlaw.graph.cycles import describe_cycle, find_cycle
 from graphlaw.graph.hints import name_hint
 from graphlaw.graph.model import Controls, Counts, Edges, Graph, Ids, Origin, Subgraphs
-from graphlaw.graph.ops import NO_KIND, Ops
+from graphlaw.graph.ops import HEAVY_BYTES, NO_KIND, Ops
 from graphlaw.graph.schema import GRAPH_FIELD, OP_FIELD, GraphDef, ModelDef, OpDef
 from graphlaw.graph.sources import Sources
 from graphlaw.graph.views import OUTLINE
@@ -36,8 +36,9 @@ def build(reading: Reading, path: str) -> Graph:
     """The whole graph that was read, checked."""
     model = reading.model
     builder = _Builder(path, reading.lines)
+    ops = Ops()
     try:
-        ops = Ops(builder.scan(model if isinstance(model, bytes) else model.SerializeToString(deterministic=True)))
+        ops.held += builder.scan(model if isinstance(model, bytes) else model.SerializeToString(deterministic=True))
     except DecodeError as error:
         raise damaged(path, error) from None
     return builder.finish(ops, reading)
@@ -79,8 +80,8 @@ class _Builder:
         self.controls = array("i")
         self.control_entries = 0
 
-    def scan(self, data: bytes) -> Iterator[bytes]:
-        """Yields each encoded op, and puts everything else into the shell."""
+    def scan(self, data: bytes) -> Iterator[OpDef | bytes]:
+        """Yields each op as `Ops` holds it, and puts everything else into the shell."""
         # Listed first, so that a file cut short is refused before any of it is judged.
         for field in list(wire.fields(data, 0, len(data))):
             if (field.number, field.kind) == (GRAPH_FIELD, wire.BYTES):
@@ -130,7 +131,7 @@ class _Builder:
         )
         return replace(sources, lines=np.array(reading.locate(sources), np.int32)) if reading.locate else sources
 
-    def _scan_graph(self, data: bytes, within: wire.Field, graph: GraphDef) -> Iterator[bytes]:
+    def _scan_graph(self, data: bytes, within: wire.Field, graph: GraphDef) -> Iterator[OpDef | bytes]:
         first, start = len(self.names), within.body
         self.entries, self.entry_counts = [], array("i")
         while start < within.end:
@@ -141,12 +142,14 @@ class _Builder:
                     ops = [data[body:end]]
                 else:
                     graph.MergeFromString(data[field.start : end])
-            if len(ops) < _MANY_OPS or not self._add_run(ops, data[start:end]):
-                for op in ops:
-                    self._add_node(OpDef.FromString(op))
+            if len(ops) >= _MANY_OPS and self._add_run(ops, data[start:end]):
+                yield from ops
+            else:
+                for encoded in ops:
+                    self._add_node(op := OpDef.FromString(encoded))
+                    yield encoded if len(encoded) < HEAVY_BYTES else op
             if end > within.end:
                 next(fields)  # Says by how much.
-            yield from ops
             start = end
         numbers = self._numbers(first)
         self._link_all(first, numbers)
