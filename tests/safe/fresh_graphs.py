@@ -4,7 +4,8 @@
     PYTHONPATH=tests python tests/safe/fresh_graphs.py --count 10000 --edits 4
 
 It prints how many graphs fail in each way, and writes the smallest of each to a folder, as NAME.graph and
-NAME.after.graph. The exit status is 1 if any fails, other than by a needless copy.
+NAME.after.graph. The exit status is 1 if any fails, other than by a needless copy or a reported error that no copy
+mends.
 """
 
 import argparse
@@ -99,7 +100,7 @@ def main(words=None):
             small = smallest_like(failure, trial) if options.shrink and not options.edits else failure
             write(small, options.out / f"{stem}_{number}")
     print("" if counts else "no graph fails")
-    return int(any(not kind.startswith("needless") for kind in counts))
+    return int(any(not kind.startswith(("needless", "beyond repair")) for kind in counts))
 
 
 if __name__ == "__main__":

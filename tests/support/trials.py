@@ -16,6 +16,7 @@ from support.plain_graph import Malformed, read_plain
 QUESTIONS = ("sound", "run", "verify", "settle", "check", "needless")
 LAYOUT_WORDS = ("continuous", "block", "layout")
 """An error with one of these in its name is about something that the judges do not know."""
+BEYOND_REPAIR = "constant_overwritten"
 
 
 class Failure(NamedTuple):
@@ -63,6 +64,11 @@ class Trial:
                 yield Failure("unsound", [str(fault)], before.sketch, part)
                 continue
             answers = [*self.judge(before, after)]
+            if any(kind == "unsound" and details for kind, details in answers):
+                # No copy gives a private constant to one that writes a RefMerge of it. `optimize` must say so.
+                left = [each.message for each in batch.sort(result.unrepaired)[number] if each.rule == BEYOND_REPAIR]
+                if left and any("RefMerge" in node.does.type for node in after.nodes.values()):
+                    answers = [("beyond repair, and reported", left)]
             for model, findings, when in zip((before, after), checks, ("", " in the result"), strict=False):
                 answers += [(kind + when, details) for kind, details in judge_check(model, findings[number])]
             yield from (Failure(kind, details, before.sketch, part) for kind, details in answers if details)
