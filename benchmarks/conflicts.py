@@ -131,6 +131,7 @@ SHAPES = {
     "pieces of a temporary": pieces,
     "copies beside races": copies_beside_races,
 }
+COMMANDS = ("check", "optimize, safe", "optimize, lean", "verify")
 WAIVERS = {
     "the races of some victims waived": '.waive race(_, victim) :- node(victim, {"Relu", "AssignAdd"}).',
     "the races of some writers waived": ".waive race(writer, _) :- rank(writer, i), i % 100 > 0.",
@@ -143,12 +144,11 @@ def waiving(waiver: str) -> str:
 
 def run(folder: Path, scale: float) -> None:
     sizes = [max(2, int(size * scale)) for size in (10**3, 10**4)]
-    heading("Many accesses to one buffer", "shape", "command", *(f"{size:,}" for size in sizes), "growth")
+    heading(f"Many accesses to one buffer, from {sizes[0]:,} to {sizes[1]:,}", "shape", *COMMANDS)
     for title in (*SHAPES, *WAIVERS):
         _, small, large = isolated(_commands if title in SHAPES else _waived, title, [2, *sizes]).answer
-        for command, less in small.items():
-            more = large[command]
-            row(title, command, f"{less:.2f} s", f"{more:.2f} s", f"{more / less:.1f}")
+        cells = {key: f"{less:.2f} to {large[key]:.2f} s, {large[key] / less:.1f}" for key, less in small.items()}
+        row(title, *(cells.get(command, "") for command in COMMANDS))
 
 
 def _commands(shape: str, sizes: list[int]) -> Measured:

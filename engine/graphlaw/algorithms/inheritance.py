@@ -113,7 +113,7 @@ class Inheritance:
                 taken = self._by_choice(bits ^ self._bits[base])
             found = opposed[base]
             for choice, own in taken.items():
-                found = union(found, choosers[choice] & ~reduce(union, (holders[bit] for bit in own)))
+                found = union(found, choosers[choice] ^ reduce(union, (holders[bit] for bit in own)))
             opposed.append(found)
         return [opposed[self._set_of.get(vertex, 0)] for vertex in vertices.tolist()]
 
