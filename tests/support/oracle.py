@@ -13,7 +13,7 @@ from support.operators import COPIES
 from support.plain_graph import Malformed, read_plain
 from support.readings import Reading, overlap
 from support.sights import unmeant
-from support.unrolling import Unrolled
+from support.unrolling import Unrolled, chosen
 
 
 class Meaning:
@@ -32,7 +32,16 @@ class Meaning:
             return
         for case, reading in product(self.arms.cases_in_loops(), self.readings):
             idle = [{key for key, cases in side.runs.items() if not cases >> case & 1} for side in (self.arms, arms)]
-            yield Reading(self.unrolled, reading.choice, on_device=False, idle=idle[0]), idle[1]
+            if not any(_takes_idle_way(event, reading.choice, idle[0]) for event in reading.places):
+                yield Reading(self.unrolled, reading.choice, on_device=False, idle=idle[0]), idle[1]
+
+
+def _takes_idle_way(event, choice, idle):
+    """It is a merge that runs, and the choice has it hand on an input from an arm that does not."""
+    node = event.node
+    if node.does.flow != "Merge" or not event.ways or node.key in idle:
+        return False
+    return node.inputs[chosen(event, choice)][0].key in idle
 
 
 def meaning(graph):
