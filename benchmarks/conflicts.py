@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.graphs import Builder
@@ -66,6 +68,84 @@ def writers_around_readers(count: int) -> ModelDef:
     return g.finish("input", after=_writers(g, count, "later", (read,)))
 
 
+def _in_a_loop(body: Callable[[Builder, str, str], list[str]]) -> ModelDef:
+    """`body` gets the variable and the loop's value, and gives the nodes that the next iteration waits for."""
+    g = _with_a_variable()
+    ref = g.op("ref", "RefEnter", "weight", marks="with is_constant=true")
+    merge = g.op("merge", "Merge", g.op("enter", "Enter", "input"), "next")
+    switch = g.op("switch", "Switch", merge, g.op("again", "LoopCond", g.op("test", "Sign", merge)), outputs=2)
+    value = g.op("body", "Identity", f"{switch}:1")
+    g.op("next", "NextIteration", value, after=body(g, ref, value))
+    return g.finish(g.op("exit", "Exit", switch))
+
+
+def steps_in_a_loop(count: int) -> ModelDef:
+    """One loop, in which each step reads the variable through a copy, and adds to it."""
+
+    def body(g: Builder, ref: str, last: str) -> list[str]:
+        for i in range(count):
+            change = g.op(f"{i}/change", "Neg", g.op(f"{i}/read", "Identity", ref, after=[last]))
+            last = g.op(f"{i}/step", "AssignAdd", ref, change)
+        return [last]
+
+    return _in_a_loop(body)
+
+
+def writers_in_a_loop(count: int) -> ModelDef:
+    """One loop with copies of the variable, and then unordered writers. The next iteration waits for half of them."""
+
+    def body(g: Builder, ref: str, value: str) -> list[str]:
+        uses = [g.op(f"use{i}", "Neg", g.op(f"copy{i}", "Identity", ref, after=[value])) for i in range(count)]
+        read = g.op("read", "NoOp", after=uses, outputs=0)
+        return [g.op(f"step{i}", "AssignAdd", ref, value, after=[read]) for i in range(count)][::2]
+
+    return _in_a_loop(body)
+
+
+def writers_after_ifs(count: int) -> ModelDef:
+    """Ifs that return the variable, and then unordered writers. Half of the results are used in time."""
+    g, waited, late = _with_a_variable(), [], []
+    for i in range(count):
+        pick, owner = g.op(f"{i}/pick", "If", "input", "weight"), g.last
+        for _ in range(2):
+            g.subgraph(owner).finish("argument")
+        use = g.op(f"{i}/use", "Neg", pick)
+        waited.append(use if i % 2 else pick)
+        late.append(use)
+    return g.finish("input", after=late + _writers(g, count, after=(g.op("read", "NoOp", after=waited, outputs=0),)))
+
+
+def _trip(g: Builder, title: str, variable: str, value: str) -> str:
+    own = g.op(f"{title}/own", "TensorMove", variable, after=[value])
+    return g.op(f"{title}/back", "Assign", variable, g.op(f"{title}/put", "AssignAdd", own, value))
+
+
+def writers_after_trips(count: int) -> ModelDef:
+    g = _with_a_variable()
+    done = g.op("done", "NoOp", after=[_trip(g, str(i), "weight", "input") for i in range(count)], outputs=0)
+    return g.finish("input", after=_writers(g, count, after=(done,)))
+
+
+def trips_on_arms(count: int) -> ModelDef:
+    """Each Switch lies on arm 1 of the one before, with a round trip of a variable of its own."""
+    g, last = _with_a_variable(), "input"
+    for i in range(count):
+        switch = g.op(f"{i}/switch", "Switch", last, g.op(f"{i}/flag", "Data"), outputs=2)
+        g.op(f"{i}/leave", "Neg", switch)
+        back = _trip(g, str(i), g.op(f"{i}/cache", "Variable"), g.op(f"{i}/row", "Neg", f"{switch}:1"))
+        last = g.op(f"{i}/relu", "Relu", back)
+    return g.finish(last)
+
+
+def partial_merges(count: int) -> ModelDef:
+    """A chain of Merges that each take two of three arms, with a round trip after each."""
+    g, last = _with_a_variable(), "input"
+    for i in range(count):
+        switch = g.op(f"{i}/switch", "SwitchN", last, g.op(f"{i}/index", "Data"), outputs=3)
+        last = _trip(g, str(i), g.op(f"{i}/cache", "Variable"), g.op(f"{i}/merge", "Merge", switch, f"{switch}:1"))
+    return g.finish(last)
+
+
 def switches(count: int) -> ModelDef:
     """Each Switch lies on arm 1 of the one before, and both its arms update a variable."""
     g, last = _with_a_variable(), "input"
@@ -120,17 +200,62 @@ def copies_beside_races(count: int) -> ModelDef:
     return g.finish("input", after=ends)
 
 
+def lost_order(count: int) -> tuple[ModelDef, ModelDef]:
+    def graph(ordered: bool) -> ModelDef:
+        g = _with_a_variable()
+        written = g.op("written", "NoOp", after=_writers(g, count), outputs=0)
+        return g.finish(
+            "input", after=[g.op(f"use{i}", "Neg", "weight", after=[written] * ordered) for i in range(count)]
+        )
+
+    return graph(True), graph(False)
+
+
+def early_reads(count: int) -> tuple[ModelDef, ModelDef]:
+    """The copies no longer wait for the step before."""
+    early = steps_in_a_loop(count)
+    for copy, user in pairwise(early.graph[0].op):
+        if copy.name.endswith("/read"):
+            user.input.append(copy.input[-1])
+            copy.input[-1] = "body:-1"
+    return steps_in_a_loop(count), early
+
+
+def much_garbage(count: int) -> tuple[ModelDef, ModelDef]:
+    """A rewrite that changes nothing, where each branch of a Case overwrites what many nodes read."""
+    g = Builder()
+    g.op("pick", "Case", g.op("index", "Data"), g.op("temporary", "Relu", g.op("input", "Data")))
+    owner = g.last
+    for _ in range(count):
+        branch = g.subgraph(owner)
+        branch.finish(branch.op("sum", "HcomAllReduce", "argument"))
+    model = g.finish("pick", after=[g.op(f"use{i}", "Neg", "temporary") for i in range(count)])
+    return model, model
+
+
 SHAPES = {
     "loops that write one variable": loops,
     "unordered writers": writers,
     "unordered writers beside readers": writers_beside_readers,
     "unordered writers before and after readers": writers_around_readers,
+    "steps in one loop": steps_in_a_loop,
+    "unordered writers in one loop": writers_in_a_loop,
+    "unordered writers after Ifs": writers_after_ifs,
+    "unordered writers after round trips": writers_after_trips,
     "unmerged switches": switches,
+    "round trips on unmerged switches": trips_on_arms,
+    "Merges of some arms only": partial_merges,
     "branches of a Case": branches,
     "slices of a variable": slices,
     "pieces of a temporary": pieces,
     "copies beside races": copies_beside_races,
 }
+FAULTS = {
+    "unordered writers that lose their order with readers": (lost_order, "unjudged_values"),
+    "steps in one loop that read too early": (early_reads, "unjudged_values"),
+    "garbage of many branches, seen by many reads": (much_garbage, "garbage_value"),
+}
+"""Each gives a graph and an unsound rewrite of it, beside a finding of `verify`."""
 COMMANDS = ("check", "optimize, safe", "optimize, lean", "verify")
 WAIVERS = {
     "the races of some victims waived": '.waive race(_, victim) :- node(victim, {"Relu", "AssignAdd"}).',
@@ -145,8 +270,9 @@ def waiving(waiver: str) -> str:
 def run(folder: Path, scale: float) -> None:
     sizes = [max(2, int(size * scale)) for size in (10**3, 10**4)]
     heading(f"Many accesses to one buffer, from {sizes[0]:,} to {sizes[1]:,}", "shape", *COMMANDS)
-    for title in (*SHAPES, *WAIVERS):
-        _, small, large = isolated(_commands if title in SHAPES else _waived, title, [2, *sizes]).answer
+    measures = dict.fromkeys(SHAPES, _commands) | dict.fromkeys(FAULTS, _faulty) | dict.fromkeys(WAIVERS, _waived)
+    for title, measure in measures.items():
+        _, small, large = isolated(measure, title, [2, *sizes]).answer
         cells = {key: f"{less:.2f} to {large[key]:.2f} s, {large[key] / less:.1f}" for key, less in small.items()}
         row(title, *(cells.get(command, "") for command in COMMANDS))
 
@@ -168,6 +294,16 @@ def _commands(shape: str, sizes: list[int]) -> Measured:
         with stopwatch() as measured:
             agree(f"verify on {shape}", verify(graph, result.graph), [])
         tables.append(seconds | {"verify": measured.seconds})
+    return Measured(answer=tables)
+
+
+def _faulty(fault: str, sizes: list[int]) -> Measured:
+    tables = []
+    for size in sizes:
+        before, after = (loads(model.SerializeToString()) for model in FAULTS[fault][0](size))
+        with stopwatch() as measured:
+            agree(f"verify on {fault}", bool(verify(before, after)), True)
+        tables.append({"verify": measured.seconds})
     return Measured(answer=tables)
 
 

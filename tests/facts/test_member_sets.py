@@ -6,6 +6,7 @@ from collections import defaultdict
 import pytest
 
 from graphlaw.algorithms import bitsets, inheritance, unordered
+from graphlaw.analysis.algorithms import ALGORITHMS
 from support.algorithms import computed
 from support.member_sets import Setting
 
@@ -77,7 +78,7 @@ def test_one_member_is_found_among_sets(seed, further, monkeypatch):
     assert set(computed("one_unordered", setting.graph, *operands)) == nearest
 
 
-def test_accesses_meet_unless_order_sides_or_parts_keep_them_apart(seed):
+def test_accesses_meet_unless_order_sides_or_parts_keep_them_apart(seed, monkeypatch):
     setting, rng = Setting(seed), random.Random(seed)
     members, queries = ({(*row, rng.randrange(2)) for row in rows} for rows in (setting.members, setting.queries))
     parts, rows = random_parts(rng, {row[1:] for row in members | queries})
@@ -91,6 +92,12 @@ def test_accesses_meet_unless_order_sides_or_parts_keep_them_apart(seed):
     }
     operands = setting.graph, members, queries, rows, setting.sides
     assert set(computed("late_accesses", *operands)) == late
+    monkeypatch.setitem(ALGORITHMS["some_late_accesses"].keywords, "most", 2)
+    of_member = defaultdict(list)
+    for row in sorted(late):
+        of_member[row[0], row[3:]].append(row)
+    some = {row for found in of_member.values() for row in found[:2]}
+    assert set(computed("some_late_accesses", *operands)) == some
     beside = {row for row in late if (row[1], row[3]) not in setting.before}
     assert set(computed("unordered_accesses", *operands)) == beside
 
@@ -135,6 +142,13 @@ def test_sides_are_handed_on_by_any_step_and_by_all_joins(seed, monkeypatch):
     pairs = {(a, b) for a in nodes for b in nodes}
     expected = {(a, b, *side) for a, b in pairs for side in sides[a] - sides[b]}
     assert set(computed("lacking_sides", None, pairs, *flow)) == expected
+    taken = {node: {choice for choice, _ in sides[node]} for node in nodes}
+    divided = {(a, b, c) for a, b in pairs for c in taken[a] & taken[b] - {c for c, _ in sides[a] & sides[b]}}
+    assert set(computed("opposed_sides", None, pairs, *flow)) == divided
+    monkeypatch.setattr(inheritance, "MANY_SIDES", 1)
+    for name, rows in (("lacking_sides", expected), ("opposed_sides", divided)):
+        some = set(computed(name, None, pairs, *flow))
+        assert some <= rows and sorted(row[:2] for row in some) == sorted({row[:2] for row in rows})
     most = max(map(len, sides.values()))
     for limit, found in ((most, []), (most - 1, [most])):
         monkeypatch.setattr(inheritance, "MANY_SIDES", limit)

@@ -13,6 +13,7 @@ from support.mutations import edited
 from support.rich_graphs import rich_graph
 
 SIZE = 200
+PAST_LISTING = 510
 ROWS_PER_NODE = 20
 PAIRS_PER_NODE = 100
 
@@ -25,8 +26,15 @@ def budget_of(graph):
 def test_no_join_outgrows_the_graph(shape):
     graph = graphlaw.loads(shape(SIZE).SerializeToString())
     result = graphlaw.optimize(graph, "lean", budget=budget_of(graph))
-    assert {finding.rule for finding in result.unrepaired} <= {"race"}
+    assert {finding.rule for finding in result.unrepaired} <= {"race", "race_between_iterations"}
     assert graphlaw.verify(graph, result.graph, budget=budget_of(graph)) == []
+
+
+@pytest.mark.parametrize("fault", conflicts.FAULTS)
+def test_a_faulty_rewrite_lists_no_pairs(fault):
+    make, rule = conflicts.FAULTS[fault]
+    before, after = (graphlaw.loads(model.SerializeToString()) for model in make(PAST_LISTING))
+    assert rule in {finding.rule for finding in graphlaw.verify(before, after, budget=budget_of(after))}
 
 
 @pytest.mark.parametrize("waiver", conflicts.WAIVERS)
@@ -47,10 +55,11 @@ def test_a_search_does_not_test_every_pair(shape, monkeypatch):
 
 FORCED = """
 .import "safe.dl"
-.import "verify.dl"
-crowded(buffer), thronged(buffer) :- writer(buffer, _).
+thronged(buffer) :- writer(buffer, _), !round_trip(_, _, buffer, _).
+busy_loop(buffer, loop) :- write_in_loop(buffer, loop, _).
 deep_arms().
 """
+FORCED_IN_VERIFY = FORCED + '.import "verify.dl"\ncrowded(buffer) :- writer(buffer, _).'
 
 
 def said(items):
@@ -70,7 +79,7 @@ def test_the_rules_for_crowds_find_the_same_faults_and_keep_the_same_copies(batc
         assert graphlaw.verify(batch.graph, result.graph) == []
         return copies, said(result.unrepaired)
 
-    assert outcome(FORCED.replace('.import "verify.dl"', "").replace("crowded(buffer), ", "")) == outcome("safe")
+    assert outcome(FORCED) == outcome("safe")
 
 
 def test_the_rules_for_crowds_give_the_same_verdicts(batch):
@@ -78,4 +87,4 @@ def test_the_rules_for_crowds_give_the_same_verdicts(batch):
     mutants = Batch([edited(each, f"crowds {i}", edits=1 + i % 2) for i, each in enumerate(starts)]).graph
     plain = graphlaw.verify(batch.graph, mutants)
     assert len(plain) > 10
-    assert said(graphlaw.verify(batch.graph, mutants, FORCED)) == said(plain)
+    assert said(graphlaw.verify(batch.graph, mutants, FORCED_IN_VERIFY)) == said(plain)

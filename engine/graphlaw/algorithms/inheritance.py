@@ -7,6 +7,7 @@ all that each of its `joins` (src, dst) brings. One that a cycle leads to has no
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from itertools import islice
 from operator import and_
 
 import numpy as np
@@ -91,10 +92,33 @@ class Inheritance:
         return number
 
     def lacking(self, pairs: Sequence[Column]) -> Iterator[tuple[int, int, int, int]]:
-        """For the pairs (a, b), rows (a, b, choice, side) of what a has and b has not."""
+        """For the pairs (a, b), rows (a, b, choice, side) of what a has and b has not: up to MANY_SIDES each."""
         for a, b in zip(*(column.tolist() for column in pairs), strict=True):
             if (one := self._set_of.get(a, 0)) != (other := self._set_of.get(b, 0)):
-                yield from ((a, b, *self._sides[bit]) for bit in elements(self._bits[one] & ~self._bits[other]))
+                bits = islice(elements(self._bits[one] & ~self._bits[other]), MANY_SIDES)
+                yield from ((a, b, *self._sides[bit]) for bit in bits)
+
+    def dividing(self, pairs: Sequence[Column]) -> Iterator[tuple[int, int, int]]:
+        """For the pairs (a, b), rows (a, b, choice) where both have sides, but no common one: up to MANY_SIDES each."""
+        of_choice = grouped(choice for choice, _ in self._sides)
+        # For each set, all the sides of the choices that it has a side of.
+        spans = [0]
+        for bits, base in zip(self._bits[1:], self._bases[1:], strict=True):
+            added = (of_choice[choice] for choice in self._by_choice(bits ^ self._bits[base]))
+            spans.append(reduce(union, added, spans[base]))
+
+        def choices(one: int, other: int) -> Iterator[int]:
+            common = self._bits[one] & self._bits[other]
+            left = spans[one] & self._bits[other] ^ common
+            while left:
+                choice = self._sides[left.bit_length() - 1][0]
+                left &= ~of_choice[choice]
+                if not common & of_choice[choice]:
+                    yield choice
+
+        for a, b in zip(*(column.tolist() for column in pairs), strict=True):
+            found = choices(self._set_of.get(a, 0), self._set_of.get(b, 0))
+            yield from ((a, b, choice) for choice in islice(found, MANY_SIDES))
 
     def opposed(self, members: Column, vertices: Column) -> list[int]:
         """For each vertex, the set of the members that share a choice with it, and no side of that choice."""

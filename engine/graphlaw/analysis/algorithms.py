@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphlaw.algorithms import bitsets, flood, unordered
-from graphlaw.algorithms.accesses import Settled, meeting_accesses
+from graphlaw.algorithms.accesses import MOST_WITNESSES, Settled, meeting_accesses
 from graphlaw.algorithms.ancestors import coarse_ancestors
 from graphlaw.algorithms.columns import Column, distinct, places
 from graphlaw.algorithms.comparisons import bridges, loosened, one_sided
@@ -107,12 +107,18 @@ def _on_codes(function: Callable[[Column, Column], list[int]], order: NodeOrder,
 
 
 def _meeting_accesses(
-    settled: Sequence[Settled], call: Call, members: Rows, queries: Rows, parts: Rows, sides: Rows
+    settled: Sequence[Settled],
+    call: Call,
+    members: Rows,
+    queries: Rows,
+    parts: Rows,
+    sides: Rows,
+    most: int | None = None,
 ) -> Rows:
     order = call.order()
     accesses = order.numbered(members, 1), order.numbered(queries, 1)
     apart = Parts(order.numbered(parts, 0)), Choices(order.numbered(sides, 0))
-    keys, nodes, ports, found, found_ports = meeting_accesses(settled, order.dense, *accesses, *apart)
+    keys, nodes, ports, found, found_ports = meeting_accesses(settled, order.dense, *accesses, *apart, most)
     return [keys, order.codes(nodes), ports, order.codes(found), found_ports]
 
 
@@ -137,6 +143,10 @@ def _bridges(call: Call, pairs: Rows, edges: Rows) -> Rows:
 
 def _lacking_sides(_: Call, pairs: Rows, *flow: Rows) -> Rows:
     return list(np.array(list(Inheritance(*flow).lacking(pairs)), np.int64).reshape(-1, 4).T)
+
+
+def _opposed_sides(_: Call, pairs: Rows, *flow: Rows) -> Rows:
+    return list(np.array(list(Inheritance(*flow).dividing(pairs)), np.int64).reshape(-1, 3).T)
 
 
 def _flooded(function: Function, call: Call, seeds: Rows, steps: Rows) -> Rows:
@@ -207,7 +217,9 @@ ALGORITHMS: Mapping[str, Function] = {
     "one_unordered": partial(_among_rivals, unordered.one_unordered),
     "only_after": partial(_one_sided, True),
     "only_before": partial(_one_sided, False),
+    "opposed_sides": _opposed_sides,
     "overlaid": _overlaid,
+    "some_late_accesses": partial(_meeting_accesses, [bitsets.before], most=MOST_WITNESSES),
     "straggler": partial(_among_rivals, unordered.last_not_before),
     "topological_rank": lambda call: ranks(call.order()),
     "unordered_accesses": partial(_meeting_accesses, [bitsets.before, bitsets.after]),
@@ -218,7 +230,7 @@ ALGORITHMS: Mapping[str, Function] = {
 VITAL_OPERANDS: Mapping[str, Sequence[int]] = {
     **dict.fromkeys(("concurrent", "nearest_after", "nearest_before", "one_unordered", "straggler"), (1, 0)),
     **dict.fromkeys(("bridges", "lacking_sides", "late_accesses", "loosened", "unordered_accesses"), (1, 0)),
-    **dict.fromkeys(("only_after", "only_before"), (1, 0)),
+    **dict.fromkeys(("only_after", "only_before", "opposed_sides", "some_late_accesses"), (1, 0)),
     "many_sided": (0,),
     **dict.fromkeys(("acyclic_edges", "ancestors", "closest_order", "coarse_ancestors", "components"), (0,)),
     **dict.fromkeys(("edges_on_cycles", "first_seed", "overlaid", "unreached_seeds"), (0,)),
