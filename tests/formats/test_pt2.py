@@ -5,8 +5,10 @@ import zipfile
 from io import BytesIO
 
 import pytest
+from click.testing import CliRunner
 
 import graphlaw
+from graphlaw.cli.optimize import command
 
 
 def tensor(name):
@@ -104,3 +106,15 @@ def test_the_general_verifier_accepts_no_removed_clone():
 def test_a_bad_file_is_refused(data, message):
     with pytest.raises(graphlaw.GraphlawError, match=message):
         graphlaw.loads(data)
+
+
+def test_the_general_verifier_does_not_pass_programs_that_only_look_alike():
+    graph = graphlaw.loads(archive(OVERLAP))
+    assert [finding.rule for finding in graphlaw.verify(graph, graph)] == ["unjudged_torch_rewrite"]
+
+
+def test_the_command_does_not_pretend_to_write_an_archive(tmp_path):
+    (tmp_path / "a.pt2").write_bytes(archive(OVERLAP))
+    result = CliRunner().invoke(command, [str(tmp_path / "a.pt2"), "-o", str(tmp_path / "b.pt2")])
+    assert "use graphlaw.torch.optimize" in result.output
+    assert not (tmp_path / "b.pt2").exists()

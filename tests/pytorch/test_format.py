@@ -45,7 +45,13 @@ def test_batch_norm_writes_its_statistics_only_in_training(read):
 
 @pytest.mark.parametrize(
     ("call", "found"),
-    [("x[1:].add_(x[:3])", True), ("x[:2].add_(x[2:])", False), ("x[:, 0].add_(x[:, 1])", False), ("x.mul_(x)", False)],
+    [
+        ("x[1:].add_(x[:3])", True),
+        ("x[:2].add_(x[2:])", False),
+        ("x[:, 0].add_(x[:, 1])", False),
+        ("x.mul_(x)", False),
+        ("torch.where(x > 0, x, y, out=x)", False),
+    ],
 )
 def test_only_parts_that_meet_conflict(read, call, found):
     findings = graphlaw.check(read(exported(f"{call}; return y + 1")))

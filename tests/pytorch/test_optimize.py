@@ -203,6 +203,43 @@ def test_the_backend_trains_as_eager_does():
     assert trained(lambda net: torch.compile(net, backend=backend, fullgraph=True)) == trained(lambda net: net)
 
 
+STALE = "o = y.clone(); x.add_(1); return o * 2"
+
+
+def sharing_inputs():
+    x, _, i = inputs()
+    return [x, x[:], i]
+
+
+def test_the_backend_notices_when_inputs_come_to_share_memory():
+    compiled = torch.compile(function(STALE), backend=backend, fullgraph=True)
+    compiled(*inputs())
+    assert observed(compiled, sharing_inputs()) == observed(function(STALE), sharing_inputs())
+
+
+def test_a_trace_that_has_lost_the_sharing_of_its_inputs_is_not_trusted(tmp_path):
+    module = type("Program", (torch.nn.Module,), {"forward": staticmethod(function(STALE))})()
+    torch.export.save(torch.export.export(module, tuple(sharing_inputs())), tmp_path / "model.pt2")
+    real = torch.fx.experimental.proxy_tensor.make_fx(function(STALE))(*sharing_inputs())
+    for before in (real, torch.export.load(tmp_path / "model.pt2")):
+        after = optimize(before)
+        assert "clone" in ops(getattr(after, "graph_module", after))
+        assert "lost which inputs share memory" in verify(before, after)[0].message
+
+
+def test_the_module_of_an_exported_program_with_a_constant_is_optimized_and_proved():
+    before = exported("return x.clone() @ (y * torch.tensor([2.0]))").module()
+    after = optimize(before)
+    assert "clone" not in ops(after)
+    assert observed(after) == observed(before)
+    assert verify(before, after) == []
+
+
+def test_a_batched_tensor_is_left_with_a_warning():
+    with pytest.warns(UserWarning, match="no plain strided tensor"):
+        optimize(exported("return torch.vmap(lambda a: a + 1)(x)"))
+
+
 def test_the_caller_may_update_a_result_of_the_backend():
     x, y, _ = inputs()
     compiled = torch.compile(lambda a: (a @ y).t() + 1, backend=backend, fullgraph=True)

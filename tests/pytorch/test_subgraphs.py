@@ -66,7 +66,9 @@ def test_a_branch_may_read_a_tensor_that_it_is_not_given():
         held.copy_(new)
         return old
 
-    before = torch.fx.experimental.proxy_tensor.make_fx(step)(torch.ones(2))
+    before = torch.fx.experimental.proxy_tensor.make_fx(step, tracing_mode="fake", _allow_non_fake_inputs=True)(
+        torch.ones(2)
+    )
     inner = before.true_graph_0
     inner.register_buffer("held", held)
     product = inner.graph.output_node().prev

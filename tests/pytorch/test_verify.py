@@ -57,6 +57,7 @@ def test_a_program_is_its_functional_form(text):
             "return torch.ops.aten.resize(x.t(), (8,))",
             "undecided",
         ),
+        ("return (x + 1, x + 2), x + 3", "return x + 1, (x + 2, x + 3)", "undecided"),
         ("x[0].add_(1)", "x[1].add_(1)", "undecided"),
         ("x.clone().t_(); return y + 1", "x.t_(); return y + 1", "undecided"),
     ],
@@ -86,6 +87,12 @@ def test_a_slice_that_is_whole_only_at_the_traced_size_is_not_proved():
     view.target, view.args = torch.ops.aten.slice.Tensor, (view.args[0], 0, 0, 5)
     for _ in range(2):
         assert "holds for the traced sizes" in verify(before, after)[0].message
+
+
+def test_a_program_for_fewer_sizes_is_not_the_same():
+    wide, narrow = exported("return x * 2", axis=0), exported("return x[:8] * 2", axis=0)
+    assert "holds only if" in verify(wide, narrow)[0].message
+    assert verify(narrow, wide) == []
 
 
 def test_a_graph_that_cannot_run_is_undecided():
@@ -152,7 +159,12 @@ def test_the_guard_explains_the_swap(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "text", ["step_(x); x[i] = y[:2]; return x.clone() @ y", "x[i] = 5.0; return x[1], y.clone() + 1"]
+    "text",
+    [
+        "step_(x); x[i] = y[:2]; return x.clone() @ y",
+        "x[i] = 5.0; return x[1], y.clone() + 1",
+        "torch._foreach_add_([x, y], 1)",
+    ],
 )
 def test_the_guard_lets_a_sound_rewrite_pass(text, monkeypatch):
     with warnings.catch_warnings():

@@ -52,6 +52,8 @@ def command(
     """Rewrite a graph, and say what was done and why."""
     if not output and not dry_run:
         raise click.UsageError("give -o OUT, or --dry-run")
+    if output and output.suffix.lower() == ".pt2":
+        raise click.UsageError("this command cannot write a PyTorch program; use graphlaw.torch.optimize")
     with progress() as status:
         status(f"reading {path}")
         graph = loader.load_and_tell(path)

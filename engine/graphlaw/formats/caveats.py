@@ -15,7 +15,7 @@ MODEL_FORMATS = ("ge_proto", "air", BARE_GRAPH)
 
 _CONSTANT_TYPES = ("Const", "Constant")
 _WEIGHT_TYPES = (*_CONSTANT_TYPES, "FileConstant")
-_FOREIGN_SUFFIXES, _SHARED_SUFFIXES = (".meta", ".onnx", ".om", ".om2"), (".pb", ".pbtxt")
+_FOREIGN_SUFFIXES, _SHARED_SUFFIXES = (".meta", ".onnx", ".om", ".om2", ".pt2"), (".pb", ".pbtxt")
 _FRAMEWORKS = ("tf_", "onnx")
 _SAMPLE = 1000
 """Building gives offsets to the whole graph, and a dump drops the values of all constants, so a sample tells."""

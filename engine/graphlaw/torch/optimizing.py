@@ -2,14 +2,17 @@
 
 import copy
 import warnings
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch._export.verifier import TrainingIRVerifier
+from torch._ops import OpOverload
 
 from graphlaw.collector import collector_paused
 from graphlaw.formats.pytorch import fx, rewriting
+from graphlaw.formats.pytorch.fakes import is_plain
 from graphlaw.formats.pytorch.updates import Mode
 from graphlaw.language.shipped import RULES
 from graphlaw.rewrite.changes import RemoveNode, edits
@@ -45,13 +48,36 @@ def backend(module: Any, example_inputs: Sequence[Any]) -> Callable[..., Any]:
     def compiler(traced: Any, _: Sequence[Any]) -> Any:
         # AOTAutograd runs both directions without autograd, and what the backward one needs is a result.
         with torch.no_grad():
-            run = optimize(traced).forward
-        return make_boxed_func(lambda *given: [_as_no_view(result) for result in run(*given)])
+            better = optimize(traced)
+        written = _written_inputs(traced)
+
+        def run(*given: Any) -> list[Any]:
+            # Dynamo does not compile again when inputs come to share memory.
+            chosen = traced if written and _share_memory(given, written) else better
+            return [_as_no_view(result) for result in chosen.forward(*given)]
+
+        return make_boxed_func(run)
 
     compiled: Callable[..., Any] = aot_autograd(fw_compiler=compiler, keep_inference_input_mutations=True)(
         module, example_inputs
     )
     return compiled
+
+
+def _written_inputs(traced: Any) -> list[int]:
+    """AOTAutograd writes an input directly, never through a view."""
+
+    def writes(user: Any) -> bool:
+        return isinstance(user.target, OpOverload) and user.target._schema.is_mutable
+
+    inputs = traced.graph.find_nodes(op="placeholder")
+    return [place for place, node in enumerate(inputs) if any(map(writes, node.users))]
+
+
+def _share_memory(given: Sequence[Any], written: Sequence[int]) -> bool:
+    storages = [each.untyped_storage().data_ptr() if is_plain(each) else None for each in given]
+    counts = Counter(storages)
+    return any(storages[place] and counts[storages[place]] > 1 for place in written)
 
 
 def _as_no_view(result: Any) -> Any:

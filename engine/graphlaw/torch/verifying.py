@@ -15,7 +15,7 @@ from graphlaw.formats.pytorch.fakes import is_plain
 from graphlaw.formats.pytorch.updates import Mode
 from graphlaw.language.shipped import RULES
 from graphlaw.session import Session
-from graphlaw.torch.modules import held_values, keys, read, roles
+from graphlaw.torch.modules import conditions, held_values, keys, read, roles
 
 _RULES = RULES / "verify" / "torch.dl"
 
@@ -49,6 +49,8 @@ def _other_setting(before: Any, after: Any) -> str:
     """The rules see only graphs, and take what has one name or place in both to be the same."""
     if roles(before) != roles(after) or keys(before) != keys(after):
         return "the programs have different signatures"
+    if more := conditions(after) - conditions(before):
+        return f"the new program holds only if {min(more)}"
     old, new = held_values(before), held_values(after)
     with unset_fake_temporarily():
         changed = (name for name in old if name in new and not _same(old[name], new[name]))

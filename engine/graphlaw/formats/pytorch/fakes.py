@@ -1,6 +1,6 @@
 """Fake tensors, which have a layout and no elements."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
@@ -16,10 +16,14 @@ from graphlaw.formats.pytorch.layouts import Layout, Size
 SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
 
 
+def examples_of(nodes: Iterable[Any]) -> list[Any]:
+    return [leaf for node in nodes for leaf in leaves(node.meta.get("val", node.meta.get("example_value")))]
+
+
 @contextmanager
 def faking(graph: Any) -> Iterator[Any]:
     """The fake mode of an FX graph. Leaves no guard or symbol behind in a compilation that is under way."""
-    examples = [leaf for node in graph.nodes for leaf in leaves(node.meta.get("val", node.meta.get("example_value")))]
+    examples = examples_of(graph.nodes)
     mode = next((leaf.fake_mode for leaf in examples if isinstance(leaf, FakeTensor)), None) or FakeTensorMode()
     with ExitStack() as stack:
         stack.enter_context(mode)
@@ -107,6 +111,7 @@ def _example(size: Any) -> int:
 
 def is_plain(tensor: Any) -> bool:
     own = type(tensor) in (torch.Tensor, torch.nn.Parameter, FakeTensor)
+    own = own and not torch._C._functorch.is_functorch_wrapped_tensor(tensor)
     return own and tensor.layout == torch.strided and not tensor.is_nested and not tensor.is_quantized
 
 

@@ -14,6 +14,7 @@ import torch
 from torch._ops import HigherOrderOperator, OpOverload, OpOverloadPacket
 from torch._prims_common import clone_preserve_strides
 from torch._subclasses.fake_tensor import FakeTensor
+from torch.export._unlift import GuardsFn
 from torch.fx.node import map_aggregate, map_arg
 
 from graphlaw.errors import GraphlawError
@@ -52,6 +53,7 @@ T = TypeVar("T")
 
 _SIZE_READERS = (torch.ops.aten.sym_size.int, torch.ops.aten.sym_numel.default)
 _ON_NUMBERS = re.compile(r"(_operator|math)\.\w+|torch\._?sym_\w+|builtins\.(round|abs|min|max)")
+_ON_LISTS_IN_PLACE = re.compile(r"aten\._foreach_\w+_")
 _ITEMS = (torch.ops.aten.item.default, torch.ops.aten._local_scalar_dense.default)
 _NO_EXAMPLE = object()
 _schema_of = cache(schema_of)
@@ -140,6 +142,8 @@ class Program:
         elif node.op == "get_attr":
             held = operator.attrgetter(node.target)(self.module)
             self.values[node] = held if isinstance(held, torch.fx.GraphModule) else self._attribute(held)
+        elif node.op == "call_module" and isinstance(operator.attrgetter(node.target)(self.module), GuardsFn):
+            self.values[node] = None  # It only checks the sizes of the inputs.
         elif node.target is operator.getitem and isinstance(args[0], list | tuple):
             self.values[node] = args[0][args[1]]
         elif is_backed(node.meta.get("val")) and _is_arithmetic(node.target, (args, kwargs)):
@@ -175,6 +179,11 @@ class Program:
             if relaid and self.memo is not None:
                 raise UntracedError(f"{node.name} changes the layout of an input")
             noted = [f"assumes that {each}" for each in assumed] + ["changes_layout"] * relaid
+            if self.spell_out is updates.Mode.AS_LOWERED and _ON_LISTS_IN_PLACE.fullmatch(op):
+                # To Inductor, it returns the list that it writes.
+                fake = _fakes(named["self"])
+                like = _described(target, named, operands, fake, noted)
+                return fake, replace(like, returns=like.writes, shares=like.writes)
             return fake, _described(target, named, operands, fake, noted)
 
         # Other Python code is never called: it could do anything. A new symbol would not be the graph's own.
