@@ -126,6 +126,13 @@ def writers_after_trips(count: int) -> ModelDef:
     return g.finish("input", after=_writers(g, count, after=(done,)))
 
 
+def trips_beside_readers(count: int) -> ModelDef:
+    g, last = _with_a_variable(), "input"
+    for i in range(count):
+        last = _trip(g, str(i), "weight", g.op(f"{i}/row", "Neg", last))
+    return g.finish(last, after=[g.op(f"use{i}", "Neg", "weight") for i in range(count)])
+
+
 def trips_on_arms(count: int) -> ModelDef:
     """Each Switch lies on arm 1 of the one before, with a round trip of a variable of its own."""
     g, last = _with_a_variable(), "input"
@@ -242,6 +249,7 @@ SHAPES = {
     "unordered writers in one loop": writers_in_a_loop,
     "unordered writers after Ifs": writers_after_ifs,
     "unordered writers after round trips": writers_after_trips,
+    "round trips beside unordered readers": trips_beside_readers,
     "unmerged switches": switches,
     "round trips on unmerged switches": trips_on_arms,
     "Merges of some arms only": partial_merges,
