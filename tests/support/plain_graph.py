@@ -65,6 +65,8 @@ class Node:
         self.depth = depths.pop() if depths else 0
         if flow in ("Exit", "NextIteration") and not self.depth:
             raise Malformed(f"{self.key} lies in no loop")
+        if self.does.is_result and self.depth:
+            raise Malformed(f"{self.key} lies in a loop")
         self.inner_depth = self.depth + (flow == "Enter") - (flow == "Exit")
         if flow == "Enter":
             self.only_in = None if self.does.is_invariant else FIRST
