@@ -84,13 +84,14 @@ def unknown_names(
         relation, text = policy.program.relations[atom.relation], str(constant.value)
         if not relation.span.source.is_shipped:
             continue
-        if relation.name not in known:
-            texts = database.world.symbols.texts
-            known[relation.name] = {texts[code] for _, code in database.table(relation.name)}
+        table, symbols = database.table(relation.name), database.world.symbols
         names = (text, text.rpartition("::")[2])
-        if text not in known[relation.name] and not any(name in each.names for each in earlier for name in names):
-            kind, hint = relation.columns[0].type.name.lower(), name_hint(text, known[relation.name])
-            doubts.append(Diagnostic(constant.span, f"there is no {kind} named '{text}'{hint}", code="unknown-name"))
+        if table.has_any(1, [symbols.code(text)]) or any(name in each.names for each in earlier for name in names):
+            continue
+        if relation.name not in known:
+            known[relation.name] = {symbols.texts[code] for _, code in table}
+        kind, hint = relation.columns[0].type.name.lower(), name_hint(text, known[relation.name])
+        doubts.append(Diagnostic(constant.span, f"there is no {kind} named '{text}'{hint}", code="unknown-name"))
     return [in_a_line(each) for each in doubts if not each.is_allowed]
 
 
