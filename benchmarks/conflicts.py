@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -68,11 +69,11 @@ def writers_around_readers(count: int) -> ModelDef:
     return g.finish("input", after=_writers(g, count, "later", (read,)))
 
 
-def _in_a_loop(body: Callable[[Builder, str, str], list[str]]) -> ModelDef:
+def _in_a_loop(body: Callable[[Builder, str, str], list[str]], entries: int = 1) -> ModelDef:
     """`body` gets the variable and the loop's value, and gives the nodes that the next iteration waits for."""
     g = _with_a_variable()
     ref = g.op("ref", "RefEnter", "weight", marks="with is_constant=true")
-    merge = g.op("merge", "Merge", g.op("enter", "Enter", "input"), "next")
+    merge = g.op("merge", "Merge", *(g.op(f"enter{i}", "Enter", "input") for i in range(entries)), "next")
     switch = g.op("switch", "Switch", merge, g.op("again", "LoopCond", g.op("test", "Sign", merge)), outputs=2)
     value = g.op("body", "Identity", f"{switch}:1")
     g.op("next", "NextIteration", value, after=body(g, ref, value))
@@ -100,6 +101,88 @@ def writers_in_a_loop(count: int) -> ModelDef:
         return [g.op(f"step{i}", "AssignAdd", ref, value, after=[read]) for i in range(count)][::2]
 
     return _in_a_loop(body)
+
+
+def _updates_of_pieces(g: Builder, source: str, value: str, count: int, pairs: int) -> list[str]:
+    cut = g.op("cut", "Split", source, outputs=2 * pairs, marks=IN_PLACE)
+    return [
+        g.op(f"step{i}", "ApplyMomentum", f"{cut}:{i % pairs}", f"{cut}:{i % pairs + pairs}", value, value, value)
+        for i in range(count)
+    ]
+
+
+def pairs_of_pieces(count: int) -> ModelDef:
+    """Unordered updates, each of which takes two of the four pieces of a variable. Half take the same two."""
+    g = _with_a_variable()
+    return g.finish("input", after=_updates_of_pieces(g, "weight", "input", count, 2))
+
+
+def pairs_of_pieces_in_a_loop(count: int) -> ModelDef:
+    """Each update has two pieces of its own, and the next iteration waits for half of the updates."""
+    return _in_a_loop(lambda g, ref, value: _updates_of_pieces(g, ref, value, count, count)[::2])
+
+
+def _nested_arms(g: Builder, variable: str, last: str, flags: Iterable[str]) -> str:
+    """Each Switch lies on arm 1 of the one before, and both its arms update the variable."""
+    for i, flag in enumerate(flags):
+        switch = g.op(f"{i}/switch", "Switch", last, flag, outputs=2)
+        g.op(f"{i}/leave", "AssignAdd", variable, switch)
+        stay = g.op(f"{i}/stay", "AssignAdd", variable, f"{switch}:1")
+        last = g.op(f"{i}/relu", "Relu", g.op(f"{i}/copy", "Identity", stay))
+    return last
+
+
+def switches_in_a_loop(count: int, entries: int = 1) -> ModelDef:
+    """Unmerged switches that go the same way in all iterations. The next iteration waits for none of their updates."""
+
+    def body(g: Builder, ref: str, value: str) -> list[str]:
+        marks = "with is_constant=true"
+        flags = [g.op(f"{i}/fixed", "Enter", g.op(f"{i}/flag", "Data"), marks=marks) for i in range(count)]
+        _nested_arms(g, ref, value, flags)
+        return []
+
+    return _in_a_loop(body, entries)
+
+
+def _chain_of_ifs(g: Builder, last: str, flag: str, count: int) -> str:
+    """Each If returns the variable, or the result of the one before. Gives a node that follows a use of each."""
+    uses = []
+    for i in range(count):
+        last, owner = g.op(f"{i}/pick", "If", flag, last), g.last
+        g.subgraph(owner).finish("argument")
+        other = g.subgraph(owner)
+        other.finish(other.op("weight", "Variable"))
+        uses.append(g.op(f"{i}/use", "Neg", last))
+    return g.op("read", "NoOp", after=uses, outputs=0)
+
+
+def chained_ifs(count: int) -> ModelDef:
+    g = _with_a_variable()
+    return g.finish("input", after=_writers(g, count, after=(_chain_of_ifs(g, "weight", "input", count),)))
+
+
+def chained_ifs_in_a_loop(count: int) -> ModelDef:
+    """The same chain in a loop, with one writer."""
+    return _in_a_loop(
+        lambda g, ref, value: [g.op("step", "AssignAdd", ref, value, after=[_chain_of_ifs(g, ref, value, count)])]
+    )
+
+
+def _clobbering_case(g: Builder, source: str, count: int) -> str:
+    pick, owner = g.op("pick", "Case", "input", source), g.last
+    for _ in range(count):
+        branch = g.subgraph(owner)
+        branch.finish(branch.op("sum", "HcomAllReduce", "argument"))
+    return pick
+
+
+def exits_beside_garbage(count: int) -> ModelDef:
+    """A loop's value leaves by many Exits. In the body, each branch of a Case overwrites it."""
+    g = _with_a_variable()
+    merge = g.op("merge", "Merge", g.op("enter", "Enter", "input"), "next")
+    switch = g.op("switch", "Switch", merge, g.op("again", "LoopCond", g.op("test", "Sign", merge)), outputs=2)
+    g.op("next", "NextIteration", _clobbering_case(g, f"{switch}:1", count))
+    return g.finish("input", after=[g.op(f"exit{i}", "Exit", switch) for i in range(count)])
 
 
 def writers_after_ifs(count: int) -> ModelDef:
@@ -154,14 +237,8 @@ def partial_merges(count: int) -> ModelDef:
 
 
 def switches(count: int) -> ModelDef:
-    """Each Switch lies on arm 1 of the one before, and both its arms update a variable."""
-    g, last = _with_a_variable(), "input"
-    for i in range(count):
-        switch = g.op(f"{i}/switch", "Switch", last, g.op(f"{i}/flag", "Data"), outputs=2)
-        g.op(f"{i}/leave", "AssignAdd", "weight", switch)
-        stay = g.op(f"{i}/stay", "AssignAdd", "weight", f"{switch}:1")
-        last = g.op(f"{i}/relu", "Relu", g.op(f"{i}/copy", "Identity", stay))
-    return g.finish(last)
+    g = _with_a_variable()
+    return g.finish(_nested_arms(g, "weight", "input", [g.op(f"{i}/flag", "Data") for i in range(count)]))
 
 
 def branches(count: int) -> ModelDef:
@@ -230,13 +307,20 @@ def early_reads(count: int) -> tuple[ModelDef, ModelDef]:
 
 def much_garbage(count: int) -> tuple[ModelDef, ModelDef]:
     """A rewrite that changes nothing, where each branch of a Case overwrites what many nodes read."""
-    g = Builder()
-    g.op("pick", "Case", g.op("index", "Data"), g.op("temporary", "Relu", g.op("input", "Data")))
-    owner = g.last
-    for _ in range(count):
-        branch = g.subgraph(owner)
-        branch.finish(branch.op("sum", "HcomAllReduce", "argument"))
-    model = g.finish("pick", after=[g.op(f"use{i}", "Neg", "temporary") for i in range(count)])
+    g = _with_a_variable()
+    pick = _clobbering_case(g, g.op("temporary", "Relu", "input"), count)
+    model = g.finish(pick, after=[g.op(f"use{i}", "Neg", "temporary") for i in range(count)])
+    return model, model
+
+
+def garbage_for_ifs(count: int) -> tuple[ModelDef, ModelDef]:
+    """The same, where the readers are Ifs that take it as their condition."""
+    g, readers = _with_a_variable(), []
+    pick = _clobbering_case(g, g.op("temporary", "Relu", "input"), count)
+    for i in range(count):
+        readers.append(g.op(f"use{i}", "If", "temporary", "input"))
+        g.subgraph(g.last).finish("argument")
+    model = g.finish(pick, after=readers)
     return model, model
 
 
@@ -248,20 +332,29 @@ SHAPES = {
     "steps in one loop": steps_in_a_loop,
     "unordered writers in one loop": writers_in_a_loop,
     "unordered writers after Ifs": writers_after_ifs,
+    "unordered writers after a chain of Ifs": chained_ifs,
+    "a chain of Ifs in a loop": chained_ifs_in_a_loop,
     "unordered writers after round trips": writers_after_trips,
     "round trips beside unordered readers": trips_beside_readers,
     "unmerged switches": switches,
+    "unmerged switches in a loop": switches_in_a_loop,
+    "unmerged switches in a loop with two entries": partial(switches_in_a_loop, entries=2),
     "round trips on unmerged switches": trips_on_arms,
     "Merges of some arms only": partial_merges,
     "branches of a Case": branches,
+    "Exits beside the branches of a Case": exits_beside_garbage,
     "slices of a variable": slices,
     "pieces of a temporary": pieces,
+    "updates of two pieces each": pairs_of_pieces,
+    "updates of two pieces each in a loop": pairs_of_pieces_in_a_loop,
     "copies beside races": copies_beside_races,
 }
 FAULTS = {
     "unordered writers that lose their order with readers": (lost_order, "unjudged_values"),
     "steps in one loop that read too early": (early_reads, "unjudged_values"),
     "garbage of many branches, seen by many reads": (much_garbage, "garbage_value"),
+    "a chain of Ifs that is left without copies": (lambda count: (chained_ifs(count),) * 2, "unjudged_results"),
+    "garbage of many branches, seen by many Ifs": (garbage_for_ifs, "garbage_value"),
 }
 """Each gives a graph and an unsound rewrite of it, beside a finding of `verify`."""
 COMMANDS = ("check", "optimize, safe", "optimize, lean", "verify")

@@ -100,6 +100,15 @@ def test_accesses_meet_unless_order_sides_or_parts_keep_them_apart(seed, monkeyp
     assert set(computed("some_late_accesses", *operands)) == some
     beside = {row for row in late if (row[1], row[3]) not in setting.before}
     assert set(computed("unordered_accesses", *operands)) == beside
+    rivals = defaultdict(list)
+    for key, n, port, m, _ in sorted(beside, key=lambda row: setting.rank[row[3]]):
+        rivals[key, n, port].append(m)
+    nearest = {
+        (key, n, next((m for m in found if setting.rank[m] > setting.rank[n]), found[-1]))
+        for (key, n, _), found in rivals.items()
+    }
+    operands = setting.graph, members, queries, setting.sides, *[set()] * 4, rows
+    assert set(computed("one_unordered_access", *operands)) == nearest
 
 
 def test_two_nodes_are_compared_by_the_members_around_them(seed):

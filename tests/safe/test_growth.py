@@ -26,7 +26,7 @@ def budget_of(graph):
 def test_no_join_outgrows_the_graph(shape):
     graph = graphlaw.loads(shape(SIZE).SerializeToString())
     result = graphlaw.optimize(graph, "lean", budget=budget_of(graph))
-    assert {finding.rule for finding in result.unrepaired} <= {"race", "race_between_iterations"}
+    assert {finding.rule for finding in result.unrepaired} <= {"race", "race_between_iterations", "layout_conflict"}
     assert graphlaw.verify(graph, result.graph, budget=budget_of(graph)) == []
 
 

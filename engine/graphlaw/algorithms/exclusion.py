@@ -140,19 +140,18 @@ class Exclusion(NamedTuple):
     nesting: Nesting
     choices: Choices
     parts: Parts
-    """With keys for ports."""
     inherited: Callable[[Column, Column], list[int]] | None
 
-    def is_pairwise(self, keys: Column) -> Mask:
-        """For which keys `pairs` tells all that `sets` does."""
-        return np.zeros(len(keys), np.bool_) if self.inherited else ~np.isin(keys, self.parts.ports)
+    def is_pairwise(self, ports: Column) -> Mask:
+        """For which ports of a node `pairs` tells all that `sets` does."""
+        return np.zeros(len(ports), np.bool_) if self.inherited else ~np.isin(ports, self.parts.ports)
 
     def pairs(self, a: Column, b: Column) -> Mask:
         return self.nesting.joins(a, b) | self.choices.separate(a, b)
 
-    def sets(self, member_keys: Column, members: Column, keys: Column, nodes: Column) -> list[int]:
+    def sets(self, member_ports: Column, members: Column, ports: Column, nodes: Column) -> list[int]:
         """For each node, the set of the members that it excludes."""
-        sets = self.parts.disjoint((members, member_keys), (nodes, keys))
+        sets = self.parts.disjoint((members, member_ports), (nodes, ports))
         for excluded in filter(None, (self.nesting.joined, self.choices.opposed, self.inherited)):
             sets = list(map(union, sets, excluded(members, nodes)))
         return sets

@@ -2,7 +2,7 @@
 
 Both functions take the relations `members` and `queries`, of rows (key, node), and give rows (key, node, member). They
 pass over a member that is `apart` from the node, as the node itself must be. `rank` has each node's place in a
-topological order.
+topological order. A third column may give the port by which parts are known; or else that is the key.
 """
 
 from collections.abc import Sequence
@@ -24,9 +24,9 @@ def last_not_before(
     order: Order, members: Sequence[Column], queries: Sequence[Column], rank: Column, apart: Exclusion
 ) -> list[Column]:
     """For each query, the last member by rank that does not precede the node."""
-    keys, nodes = queries
+    keys, nodes, *_ = queries
     line = _Line(order, members, keys, rank)
-    found = line.last_open(keys, nodes, line.keys.searchsorted(keys, "right"), apart)
+    found = line.last_open(queries, line.keys.searchsorted(keys, "right"), apart)
     return [column[found >= 0] for column in (keys, nodes, found)]
 
 
@@ -34,12 +34,16 @@ def one_unordered(
     order: Order, members: Sequence[Column], queries: Sequence[Column], rank: Column, apart: Exclusion
 ) -> list[Column]:
     """For each query, the nearest member by rank that neither precedes nor follows the node: a later one if any."""
-    keys, nodes = queries
+    keys, nodes, *_ = queries
     later = _Line(order, members, keys, len(rank) - rank, backwards=True)
     earlier = _Line(order, members, keys, rank)
-    after, before = (line.last_open(keys, nodes, line.index(keys, nodes), apart) for line in (later, earlier))
+    after, before = (line.last_open(queries, line.index(keys, nodes), apart) for line in (later, earlier))
     found = np.where(after >= 0, after, before)
     return [column[found >= 0] for column in (keys, nodes, found)]
+
+
+def _with_ports(rows: Sequence[Column]) -> Sequence[Column]:
+    return [*rows, rows[0]][:3]
 
 
 class _Line:
@@ -48,14 +52,16 @@ class _Line:
     def __init__(
         self, order: Order, members: Sequence[Column], asked: Column, place: Column, backwards: bool = False
     ) -> None:
-        keys, nodes = (column[np.isin(members[0], asked)] for column in members)
+        wanted = np.isin(members[0], asked)
+        keys, nodes, ports = (column[wanted] for column in _with_ports(members))
         self._order, self._place, self._backwards = order, place, backwards
         packed = self._pack(keys, nodes)
         by_place = np.argsort(packed)
         self._packed, self.keys, self._nodes = packed[by_place], keys[by_place], nodes[by_place]
+        self._ports = ports[by_place]
         # Invariant: the members from `_covered[i]` up to member i all precede it, so a search that passes i skips them.
         self._covered = np.arange(len(keys))
-        self._descend(self.keys, self._nodes, self._covered, None)
+        self._descend((self.keys, self._nodes), self._covered, None)
 
     def _precedes(self, a: Column, b: Column) -> Mask:
         return self._order.precedes(b, a) if self._backwards else self._order.precedes(a, b)
@@ -67,38 +73,40 @@ class _Line:
         """Where each node would stand among the members of its key."""
         return self._packed.searchsorted(self._pack(keys, nodes))
 
-    def last_open(self, keys: Column, nodes: Column, ends: Column, apart: Exclusion) -> Column:
+    def last_open(self, queries: Sequence[Column], ends: Column, apart: Exclusion) -> Column:
         """For each node, the last member below its end that neither precedes it nor is apart from it; else -1."""
-        stopped = self._descend(keys, nodes, ends, apart)
-        self._sift(keys, nodes, ends, stopped, apart)
-        found = np.full(len(nodes), -1, nodes.dtype)
+        stopped = self._descend(queries, ends, apart)
+        self._sift(queries, ends, stopped, apart)
+        found = np.full_like(queries[1], -1)
         found[stopped] = self._nodes[ends[stopped] - 1]
         return found
 
-    def _sift(self, keys: Column, nodes: Column, ends: Column, stopped: Mask, apart: Exclusion) -> None:
+    def _sift(self, queries: Sequence[Column], ends: Column, stopped: Mask, apart: Exclusion) -> None:
         """Finishes what `_descend` has left, a block of members at a time."""
+        keys, nodes, ports = _with_ports(queries)
         floors = self.keys.searchsorted(keys)
         earlier = bitsets.after if self._backwards else bitsets.before
         for block in reversed(bitsets.blocks(len(self._nodes))):
             rows = bitsets.meeting(block, floors, np.where(stopped, floors, ends))
             if len(rows):
                 members, asked = self._nodes[block], nodes[rows]
-                excluded = apart.sets(self.keys[block], members, keys[rows], asked)
+                excluded = apart.sets(self._ports[block], members, ports[rows], asked)
                 settled = map(bitsets.union, earlier(self._order, members, asked), excluded)
                 left = zip(bitsets.within(block, floors[rows], ends[rows]), settled, strict=True)
                 heights = np.array([(bits ^ bits & closed).bit_length() for bits, closed in left])
                 ends[rows], stopped[rows] = block.start + heights, heights > 0
 
-    def _descend(self, keys: Column, nodes: Column, ends: Column, apart: Exclusion | None) -> Mask:
+    def _descend(self, queries: Sequence[Column], ends: Column, apart: Exclusion | None) -> Mask:
         """Lowers each end past the members that are settled for its node, and says which were stopped by another.
 
         A round tests a window below each end. It doubles unless a skip got further, so the rounds are logarithmic.
         When the budget of pairs is spent, the other ends stay where they have got to.
         """
+        keys, nodes, ports = _with_ports(queries)
         floors = self.keys.searchsorted(keys)
         stopped = np.zeros(len(nodes), np.bool_)
         widths = np.ones(len(nodes), np.int64)
-        pending = np.flatnonzero((ends > floors) & (apart.is_pairwise(keys) if apart else True))
+        pending = np.flatnonzero((ends > floors) & (apart.is_pairwise(ports) if apart else True))
         budget = _PAIRS_PER_NODE * len(nodes) + len(self._order.dag.src)
         while len(pending) and budget > 0:
             tops = ends[pending]

@@ -88,7 +88,7 @@ def _among_rivals(
         inherited = partial(_on_codes, inheritance.opposed, order)
     apart = Exclusion(tree, choices, Parts(order.numbered(parts or [nothing] * 5, 0)), inherited)
     # Whether a query has an answer is the same in any topological order. Only which it is takes the costly one by name.
-    if not order.is_quickly_ranked:
+    if not order.is_quickly_ranked and len(queries) == 2:
         any_rank = places(np.argsort(order.dense.start))
         answered = _among_members(function, call, members, queries, any_rank, apart)
         queries = answered[:2]
@@ -215,6 +215,7 @@ ALGORITHMS: Mapping[str, Function] = {
     "nearest_after": partial(_among_members, nearest_after),
     "nearest_before": partial(_among_members, nearest_before),
     "one_unordered": partial(_among_rivals, unordered.one_unordered),
+    "one_unordered_access": partial(_among_rivals, unordered.one_unordered),
     "only_after": partial(_one_sided, True),
     "only_before": partial(_one_sided, False),
     "opposed_sides": _opposed_sides,
@@ -231,6 +232,7 @@ VITAL_OPERANDS: Mapping[str, Sequence[int]] = {
     **dict.fromkeys(("concurrent", "nearest_after", "nearest_before", "one_unordered", "straggler"), (1, 0)),
     **dict.fromkeys(("bridges", "lacking_sides", "late_accesses", "loosened", "unordered_accesses"), (1, 0)),
     **dict.fromkeys(("only_after", "only_before", "opposed_sides", "some_late_accesses"), (1, 0)),
+    "one_unordered_access": (1, 0),
     "many_sided": (0,),
     **dict.fromkeys(("acyclic_edges", "ancestors", "closest_order", "coarse_ancestors", "components"), (0,)),
     **dict.fromkeys(("edges_on_cycles", "first_seed", "overlaid", "unreached_seeds"), (0,)),
