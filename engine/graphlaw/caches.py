@@ -15,9 +15,8 @@ SEAL_BYTES = sha256().digest_size
 
 def recall(name: str, version: bytes = b"") -> bytes | None:
     """Exactly what was stored under that name and version, or None."""
-    with suppress(OSError):
-        entry = _path(name).read_bytes()
-        if entry[:SEAL_BYTES] == _seal(name, version, content := entry[SEAL_BYTES:]):
+    with suppress(OSError), _path(name).open("rb", buffering=0) as entry:
+        if entry.read(SEAL_BYTES) == _seal(name, version, content := entry.readall()):
             return content
     return None
 
@@ -40,4 +39,6 @@ def _path(name: str) -> Path:
 
 
 def _seal(name: str, version: bytes, content: bytes) -> bytes:
-    return sha256(name.encode() + version + content).digest()
+    seal = sha256(name.encode() + version)
+    seal.update(content)
+    return seal.digest()
