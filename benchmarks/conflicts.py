@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.graphs import Builder
 from benchmarks.measure import Measured, agree, heading, isolated, row, stopwatch
 from graphlaw import check, loads, optimize, verify
-from graphlaw.graph.schema import ModelDef
+from graphlaw.graph.schema import ModelDef, OpDef
 
 IN_PLACE = "with _output_reuse_input=true, _no_padding_continuous_output=true"
 
@@ -166,6 +166,55 @@ def chained_ifs_in_a_loop(count: int) -> ModelDef:
     return _in_a_loop(
         lambda g, ref, value: [g.op("step", "AssignAdd", ref, value, after=[_chain_of_ifs(g, ref, value, count)])]
     )
+
+
+def _updating_branch(g: Builder, owner: OpDef) -> None:
+    branch = g.subgraph(owner)
+    branch.finish(branch.op("step", "AssignAdd", "argument", branch.op("one", "Const")))
+
+
+def updating_ifs(count: int) -> ModelDef:
+    """A chain of Ifs in a loop. Each returns the result of the one before, which one branch updates."""
+
+    def body(g: Builder, last: str, value: str) -> list[str]:
+        for i in range(count):
+            last, owner = g.op(f"{i}/pick", "If", value, last), g.last
+            g.subgraph(owner).finish("argument")
+            _updating_branch(g, owner)
+        return [last]
+
+    return _in_a_loop(body)
+
+
+def updating_case(count: int) -> ModelDef:
+    """In a loop, each branch of a Case updates and returns the variable. The next iteration waits for no user."""
+
+    def body(g: Builder, ref: str, value: str) -> list[str]:
+        pick, owner = g.op("pick", "Case", value, ref), g.last
+        for i in range(count):
+            _updating_branch(g, owner)
+            g.op(f"use{i}", "Neg", pick)
+        return [pick]
+
+    return _in_a_loop(body)
+
+
+def wide_allreduce(count: int) -> ModelDef:
+    """Unordered updates of the pieces of a variable, and then one allreduce of all pieces."""
+    g = _with_a_variable()
+    steps = _updates_of_pieces(g, "weight", "input", count, count)
+    total = g.op("sum", "HcomAllReduce", *(f"cut:{i}" for i in range(2 * count)), outputs=2 * count, after=steps)
+    return g.finish(total)
+
+
+def switches_after_writers(count: int) -> ModelDef:
+    """A variable with unordered writers steers many switches."""
+    g = _with_a_variable()
+    written = g.op("written", "NoOp", after=_writers(g, count), outputs=0)
+    for i in range(count):
+        switch = g.op(f"{i}/switch", "Switch", "input", "weight", outputs=2, after=[written])
+        g.op(f"{i}/merge", "Merge", switch, f"{switch}:1")
+    return g.finish("input")
 
 
 def _clobbering_case(g: Builder, source: str, count: int) -> str:
@@ -334,6 +383,7 @@ SHAPES = {
     "unordered writers after Ifs": writers_after_ifs,
     "unordered writers after a chain of Ifs": chained_ifs,
     "a chain of Ifs in a loop": chained_ifs_in_a_loop,
+    "a chain of Ifs that update, in a loop": updating_ifs,
     "unordered writers after round trips": writers_after_trips,
     "round trips beside unordered readers": trips_beside_readers,
     "unmerged switches": switches,
@@ -341,12 +391,15 @@ SHAPES = {
     "unmerged switches in a loop with two entries": partial(switches_in_a_loop, entries=2),
     "round trips on unmerged switches": trips_on_arms,
     "Merges of some arms only": partial_merges,
+    "switches after unordered writers": switches_after_writers,
     "branches of a Case": branches,
+    "branches of a Case that update, in a loop": updating_case,
     "Exits beside the branches of a Case": exits_beside_garbage,
     "slices of a variable": slices,
     "pieces of a temporary": pieces,
     "updates of two pieces each": pairs_of_pieces,
     "updates of two pieces each in a loop": pairs_of_pieces_in_a_loop,
+    "one allreduce of many updated pieces": wide_allreduce,
     "copies beside races": copies_beside_races,
 }
 FAULTS = {

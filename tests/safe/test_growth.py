@@ -19,7 +19,7 @@ PAIRS_PER_NODE = 100
 
 
 def budget_of(graph):
-    return graphlaw.Budget(rows=ROWS_PER_NODE * len(graph.nodes))
+    return graphlaw.Budget(rows=ROWS_PER_NODE * max(len(graph.nodes), len(graph.edges.src) // 2))
 
 
 @pytest.mark.parametrize("shape", conflicts.SHAPES.values(), ids=conflicts.SHAPES)

@@ -70,7 +70,7 @@ class Arms:
 
 
 def _repeats(node):
-    return bool(node.inner_depth or (node.owner and (node.owner.does.is_loop or _repeats(node.owner))))
+    return bool(min(node.depth, node.inner_depth) or (node.owner and (node.owner.does.is_loop or _repeats(node.owner))))
 
 
 def _union(tables):

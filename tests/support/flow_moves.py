@@ -77,11 +77,11 @@ class Scope(MemoryMoves):
             subgraphs=tuple(body.graph for body in bodies),
         )
 
-    def arms(self):
+    def arms(self, flag=None):
         """A Switch, a stretch on each of its arms, and a Merge."""
-        if not self.predicates or self.chance(0.6):
+        if not flag and (not self.predicates or self.chance(0.6)):
             self.predicates.append(own(self.add("Less", [self.pick()], [1]), rows=1))
-        flag, given = self.rng.choice(self.predicates), self.arguments(1, 2)
+        flag, given = flag or self.rng.choice(self.predicates), self.arguments(1, 2)
         entry = self.place("Switch", [flag, flag], [1, 1])
         switched = [
             self.place(self.rng.choice(["Switch", "RefSwitch"]), [value, flag], [value.rows] * 2)
@@ -114,7 +114,10 @@ class Scope(MemoryMoves):
             self.offer(Value((self.place("Merge", handles, [0]), 0), handles[0].places + handles[1].places, 0))
 
     def enter_loop(self):
-        """A counter that orders the rounds, invariants, and at times further carries that only follow its condition."""
+        """A counter that orders the rounds, invariants, and at times further carries that only follow its condition.
+
+        Some have arms that go the same way in all rounds.
+        """
         frame, given = self.draft.name("frame"), self.arguments(1, 2)
         start = own(self.add("Const", [], [1]), rows=1)
         carried = [value for value in given if self.chance(0.35)]
@@ -129,14 +132,21 @@ class Scope(MemoryMoves):
             reads = [(*place, False) for place in value.places if is_copied]
             self.ops[name] = self.ops[name].waiting(self.conflicts(reads))
             touched += reads
+        fixed = []
+        if "merges" in self.draft.features and not self.depth and self.chance(0.4):
+            choice = own(self.add("Less", [start], [1]), rows=1)
+            fixed.append(own(self.place("Enter", [choice], [1], frame_name=frame, is_constant=True), rows=1))
         counter = _Carry(self, start, frame)
-        test = self.place("Less", [counter.merged], [1], after=[value.port[0] for value in invariants])
+        test = self.place("Less", [counter.merged], [1], after=[value.port[0] for value in invariants + fixed])
         flag = own(self.place("LoopCond", [own(test, rows=1)], [1]), rows=1)
         body = Scope(self.draft, self.graph, self.depth + 1, self.place("Identity", [counter.switched(flag)], [1]))
         anywhere = tuple(place for value in carried if not value.rows for place in value.places)
         carries = [_Carry(self, value, frame, anywhere) for value in carried]
         for value in invariants + [carry.switched(flag) for carry in carries]:
             body.offer(value)
+        for choice in fixed:
+            body.arms(choice)
+        body.predicates += fixed
         body.grow(self.rng.randrange(1, 4))
         handles = [carry.inside for carry in carries if not carry.inside.rows]
         self.rng.shuffle(handles)
