@@ -25,6 +25,7 @@ def loosened(order: Order, members: Sequence[Column], queries: Sequence[Column])
             was, now = side(order, old_members[block], olds[asked]), side(order, new_members[block], news[asked])
             own = bitsets.within(block, starts[asked], ends[asked])
             lost[asked] |= np.array([a != b and a & ~b & key != 0 for a, b, key in zip(was, now, own, strict=True)])
+            del was, now  # Or else they would last while those of the other side are made.
     return [column[lost] for column in queries]
 
 
