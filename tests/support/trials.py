@@ -86,6 +86,7 @@ class Trial:
                 yield "the judges disagree", changed
         if "check" in self.questions:
             yield "hazard left", hazards(after)
+            yield "gains a race", [] if races(before) else [f"{writer} with {other}" for writer, other in races(after)]
         if "needless" in self.questions and not wrong:
             yield from self.judge_copies(before, after)
 
