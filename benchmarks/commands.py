@@ -16,7 +16,7 @@ EXAMPLE = Path(__file__).parents[1] / "examples" / "training.graph"
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "tools"
 PASSES = [("safe", each) for each in ("group", "tailing", "continuous", "kernels", "rw")]
 PASSES += [("ge2020", "rw"), ("ge2026", "mutable"), ("ge2026", "rw")]
-REPEATS = 2
+ROUNDS = 5
 MARK_FOR_COMPILING = '.import "safe.dl"\nattr_bool(n, "_node_need_compile", true) :- node(n, "Relu").'
 STORE = '{"name": "AIcoreEngine", "engine": "AIcoreEngine", "supports": {"Relu": ["DT_FLOAT"]}, "compile_fails": []}'
 
@@ -132,28 +132,22 @@ def reference(folder: Path, scale: float) -> None:
             )
     graphlaw("convert", large, "-o", binary := large.with_suffix(".air"))
     warm(folder, "ge2020", "safe", "lean")
-    # The best of a few runs on both sides, since the ratio is the figure that counts most.
-    parsing = min((isolated(_parse_in_python, small) for _ in range(REPEATS)), key=lambda each: each.seconds)
-    loop = isolated(_plain_loop, binary)
+    options = {f"{name}, rw": ("--policy", name, "--pass", "rw") for name in ("ge2020", "safe", "lean")}
+    options["safe, all passes, --verify"] = ("--verify",)
+    works = [partial(isolated, _parse_in_python, small), partial(isolated, _plain_loop, binary)]
+    works += [partial(graphlaw, "optimize", binary, *each, "-o", folder / "out.air") for each in options.values()]
+    # The works take turns, so that a slow spell of the machine cannot fall on one side of a ratio alone.
+    rounds = [[work() for work in works] for _ in range(ROUNDS)]
+    parsing, loop, *best = (min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True))
     heading(
         "The reference graph", "work", "graphlaw", f"/ parsing {small.stem} ({parsing})", f"/ a plain loop ({loop})"
     )
-
-    def report(name: str, *options: str) -> Measured:
-        ours = graphlaw("optimize", binary, *options, "-o", folder / "out.air", best_of=REPEATS)
-        row(
-            f"optimize, {name}, {large.stem}", ours, *(f"{ours.seconds / peer.seconds:.2f}" for peer in (parsing, loop))
-        )
-        return ours
-
-    alone = {
-        policy: report(f"{policy}, rw", "--policy", policy, "--pass", "rw") for policy in ("ge2020", "safe", "lean")
-    }
-    whole = report("safe, all passes, --verify", "--verify")
+    for name, ours in zip(options, best, strict=True):
+        ratios = (f"{ours.seconds / peer.seconds:.2f}" for peer in (parsing, loop))
+        row(f"optimize, {name}, {large.stem}", ours, *ratios)
+    _, alone, _, whole = best
     agree("the whole pipeline", 0, whole.answer)
-    print(
-        f"\n- All passes with `--verify` take {whole.seconds / alone['safe'].seconds:.1f} times as long as `rw` alone"
-    )
+    print(f"\n- All passes with `--verify` take {whole.seconds / alone.seconds:.1f} times as long as `rw` alone")
 
 
 def _parse_in_python(path: Path) -> Measured:

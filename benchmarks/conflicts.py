@@ -409,7 +409,9 @@ FAULTS = {
     "a chain of Ifs that is left without copies": (lambda count: (chained_ifs(count),) * 2, "unjudged_results"),
     "garbage of many branches, seen by many Ifs": (garbage_for_ifs, "garbage_value"),
 }
-"""Each gives a graph and an unsound rewrite of it, beside a finding of `verify`."""
+"""Each gives a graph and a rewrite of it, beside what `verify` finds when they are large."""
+SOUND_BUT_UNJUDGED = {"unjudged_results"}
+"""The findings among those whose rewrite is sound, so that `verify` accepts a small one."""
 COMMANDS = ("check", "optimize, safe", "optimize, lean", "verify")
 WAIVERS = {
     "the races of some victims waived": '.waive race(_, victim) :- node(victim, {"Relu", "AssignAdd"}).',
@@ -452,11 +454,12 @@ def _commands(shape: str, sizes: list[int]) -> Measured:
 
 
 def _faulty(fault: str, sizes: list[int]) -> Measured:
-    tables = []
+    tables, (make, rule) = [], FAULTS[fault]
     for size in sizes:
-        before, after = (loads(model.SerializeToString()) for model in FAULTS[fault][0](size))
+        before, after = (loads(model.SerializeToString()) for model in make(size))
         with stopwatch() as measured:
-            agree(f"verify on {fault}", bool(verify(before, after)), True)
+            found = {finding.rule for finding in verify(before, after)}
+        agree(f"verify on {fault}", bool(found - SOUND_BUT_UNJUDGED), rule not in SOUND_BUT_UNJUDGED)
         tables.append({"verify": measured.seconds})
     return Measured(answer=tables)
 

@@ -1,7 +1,7 @@
 """What the benchmarks run still works, at a size that takes no time. Nothing here looks at a clock."""
 
 import pytest
-from benchmarks import decode, evaluator, graphs
+from benchmarks import conflicts, decode, evaluator, graphs
 from benchmarks.workloads import WORKLOADS
 
 import graphlaw
@@ -20,6 +20,11 @@ def test_safe_repairs_each_shape(shape, tmp_path):
     graph = graphlaw.load(tmp_path / "graph.air")
     result = graphlaw.optimize(graph)
     assert result.unrepaired == graphlaw.verify(graph, result.graph) == []
+
+
+@pytest.mark.parametrize("fault", conflicts.FAULTS)
+def test_verify_gives_the_expected_verdict_at_the_size_that_warms_up(fault):
+    assert len(conflicts._faulty(fault, [2]).answer) == 1
 
 
 def test_the_decode_step_has_two_needless_copies_in_a_layer():
