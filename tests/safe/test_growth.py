@@ -18,16 +18,17 @@ ROWS_PER_NODE = 20
 PAIRS_PER_NODE = 100
 
 
-def budget_of(graph):
-    return graphlaw.Budget(rows=ROWS_PER_NODE * max(len(graph.nodes), len(graph.edges.src) // 2))
+def budget_of(graph, by_edges=False):
+    return graphlaw.Budget(rows=ROWS_PER_NODE * (len(graph.edges.src) // 2 if by_edges else len(graph.nodes)))
 
 
 @pytest.mark.parametrize("shape", conflicts.SHAPES.values(), ids=conflicts.SHAPES)
 def test_no_join_outgrows_the_graph(shape):
     graph = graphlaw.loads(shape(SIZE).SerializeToString())
-    result = graphlaw.optimize(graph, "lean", budget=budget_of(graph))
+    budget = budget_of(graph, by_edges=shape is conflicts.wide_allreduce)  # It has seven edges to a node.
+    result = graphlaw.optimize(graph, "lean", budget=budget)
     assert {finding.rule for finding in result.unrepaired} <= {"race", "race_between_iterations", "layout_conflict"}
-    assert graphlaw.verify(graph, result.graph, budget=budget_of(graph)) == []
+    assert graphlaw.verify(graph, result.graph, budget=budget) == []
 
 
 @pytest.mark.parametrize("fault", conflicts.FAULTS)
