@@ -6,11 +6,12 @@ import random
 import pytest
 
 from graphlaw import caches
-from graphlaw.datalog.variants import differences
 from graphlaw.language import cache
 from graphlaw.language.compiler import compile_policy
+from graphlaw.language.outlines import outline_of
 from graphlaw.language.source import Source
-from graphlaw.language.stored_rules import for_storage
+from graphlaw.language.stored_policies import pickled
+from graphlaw.language.variants import differences
 from graphlaw.parser_tables import cached_parser
 
 PHASED = """
@@ -42,7 +43,7 @@ def test_no_flipped_bit_and_no_cut_goes_unnoticed(folder):
 def test_a_damaged_policy_is_compiled_again(folder):
     def fact():
         cache._slot.cache_clear()
-        return cache.load_policy('.decl r(x: symbol)\nr(cat("\\tsound")).').program.rules["r"][0].body[0].right
+        return cache.load_policy('.decl r(x: symbol)\nr("\\tsound").').program.rules["r"][0].head
 
     assert fact().arguments[0].value == "\tsound"
     [entry] = folder.glob("*.pickle")
@@ -69,9 +70,13 @@ def test_damaged_parser_tables_are_built_again(folder, caplog):
 
 def test_a_stored_policy_has_the_same_rules_and_unpickles_only_those_that_are_read():
     policy = compile_policy([Source("<policy>", PHASED)])
-    stored = pickle.loads(pickle.dumps(for_storage(policy)))
-    assert len(stored.program.rules["b"]) == 1
+    stored = pickle.loads(pickled(policy))
+    [rule] = stored.program.rules["b"]
+    assert outline_of(rule) == ("b", False, None, (("a", ()),))
     assert [*stored.program.rules._shelf._loaded] == ["b"]
+    with pytest.raises(AttributeError):
+        object.__getattribute__(rule, "body")
+    assert [literal.relation for literal in rule.body] == ["a"]
 
     def written(program):
         return {name: [(rule.span.text, len(rule.body)) for rule in rules] for name, rules in program.rules.items()}
@@ -85,7 +90,41 @@ def test_a_stored_policy_has_the_same_rules_and_unpickles_only_those_that_are_re
 
 
 def test_stored_policies_share_equal_rules_and_keep_them_within_their_sources():
-    stored = pickle.dumps(for_storage(compile_policy([Source("<policy>", PHASED)])))
+    stored = pickled(compile_policy([Source("<policy>", PHASED)]))
     first, second = pickle.loads(stored), pickle.loads(stored)
     assert first.rules == second.rules
     assert {rule.span.source for rule in second.rules} == {*second.sources}
+
+
+@pytest.mark.parametrize(
+    "phases",
+    [
+        ".phase one { a(x) :- b(x). } .phase two { c(x) :- a(x). }",
+        ".phase one { a(x) :- b(x). } .phase two { b(x) :- a(x). }",
+        ".phase one { a(x) :- b(x). b(x) :- a(x). }",
+    ],
+)
+def test_a_stored_phase_lists_each_relation_after_those_that_it_needs(phases):
+    policy = compile_policy([Source("<policy>", f".decl c, a, b(x: number)\n.pass p {{ {phases} }}")])
+    for plain, stored in zip(policy.programs, pickle.loads(pickled(policy)).programs, strict=True):
+        assert {name: {*each} for name, each in stored.strata.items()} == {
+            name: {*each} for name, each in plain.strata.items()
+        }
+        seen = set()
+        for name, stratum in stored.strata.items():
+            seen.update(stratum)
+            assert seen.issuperset(plain.needs[name])
+
+
+def test_a_stored_policy_can_be_sent_to_a_worker_whichever_rules_were_read():
+    stored = pickle.loads(pickled(compile_policy([Source("<sent>", PHASED)])))
+    assert stored.program.rules["a"] and stored.program.rules["b"][0].body
+    sent = pickle.loads(pickle.dumps(stored))
+    assert [rule.span.text for rule in sent.rules] == [rule.span.text for rule in stored.rules]
+
+
+def test_a_policy_that_is_cut_to_a_relation_keeps_just_what_bears_on_it(folder):
+    source = Source("<cut>", PHASED)
+    cut, whole = cache.load_roots([source], only=("b",)), cache.load_roots([source])
+    assert ([*cut.program.rules], cut.passes) == (["a", "b"], {})
+    assert {"c"} < {*whole.program.rules} and [*whole.passes] == ["p"]

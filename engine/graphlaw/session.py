@@ -14,13 +14,9 @@ from graphlaw.analysis.coverage import Findings, checked
 from graphlaw.analysis.doubts import about_policy, tell
 from graphlaw.analysis.facts.inputs import Facts, Stores, with_stores
 from graphlaw.analysis.facts.stores import store_facts
-from graphlaw.analysis.file_result import FileResult
 from graphlaw.analysis.findings import Finding
-from graphlaw.analysis.queries import Answer, Question, prepare
 from graphlaw.analysis.setup import Setup
 from graphlaw.arguments import FactSources, a_graph, given_facts, of_kind
-from graphlaw.batch.checking import check_all
-from graphlaw.batch.files import Batch
 from graphlaw.collector import collector_paused
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.engines import database_class
@@ -33,8 +29,11 @@ from graphlaw.language.policy import Policy
 from graphlaw.language.shipped import DEFAULT_POLICY
 
 if TYPE_CHECKING:
+    from graphlaw.analysis.file_result import FileResult
     from graphlaw.analysis.footprint import Memory
     from graphlaw.analysis.pipeline import Compiler, Progress, Result
+    from graphlaw.analysis.queries import Answer, Question
+    from graphlaw.batch.files import Batch
     from graphlaw.explain.reasons import Account
 
 Passes = Iterable[str] | None
@@ -73,6 +72,8 @@ class Session:
         return checked(analysis)
 
     def check_files(self, batch: Batch) -> list[FileResult[Finding]]:
+        from graphlaw.batch.checking import check_all
+
         return check_all(batch, self.setup)
 
     @collector_paused()
@@ -126,6 +127,8 @@ class Session:
 
     def _prepare(self, text: str | PathLike[str], passes: Passes, at: str | None) -> tuple[Setup, Question]:
         """A file of questions may declare inputs of its own."""
+        from graphlaw.analysis.queries import prepare
+
         policy = load_policy(self.policy)
         question = prepare(policy, of_kind(text, str | PathLike, "a rule body, a .dl file or the name of an audit"))
         if passes is not None and at is None:

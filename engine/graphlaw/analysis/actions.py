@@ -64,7 +64,8 @@ def derive_actions(analysis: Analysis, stage: Stage) -> list[Action]:
     database, naming, phase = analysis.database, analysis.naming, str(stage)
     sizes: dict[str, dict[Row, int]] = {"": {}}
     actions: list[Action] = []
-    rules = [rule for rule in rules_of(database.program, Role.ACTION, in_phase=True) if not _is_detail(rule, analysis)]
+    asking = filter(database.may_hold, rules_of(database.program, Role.ACTION, in_phase=True))
+    rules = (rule for rule in asking if not _is_detail(rule, analysis))
     for rule, group in groupby(derivations(database, rules), itemgetter(0)):
         relation, derived = database.program.relations[rule.head.relation], [each[1:] for each in group]
         if relation.bytes not in sizes:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from graphlaw.analysis.findings import Finding, rules_of
+from graphlaw.analysis.findings import Finding, relations_of, rules_of
 from graphlaw.datalog.database import Database
 from graphlaw.datalog.symbols import Row
 from graphlaw.graph import Graph
@@ -71,7 +71,7 @@ def coverage_of(graph: Graph, database: Database, checks: Sequence[Rule], steps:
     analysed, writers = min(_of_the_file(graph), total), len(own(WRITERS))
     apart = Counter(dict(steps.left_out if steps else ()))
     apart[NOT_LOADED] = total - analysed - apart.total()
-    sources = {rule.head.relation: program.relations[rule.head.relation].span.source.name for rule in checks}
+    sources = {name: program.relations[name].span.source.name for name in relations_of(checks)}
     return Coverage(
         file_nodes=total,
         analysed_nodes=analysed,

@@ -13,6 +13,7 @@ from graphlaw.datalog.given import Value
 from graphlaw.datalog.plan import rule_task
 from graphlaw.datalog.symbols import Row
 from graphlaw.language import program as p
+from graphlaw.language.outlines import outline_of
 from graphlaw.language.program import SEVERITIES, Role
 
 
@@ -49,7 +50,7 @@ class Finding:
 def derivations(database: Database, rules: Iterable[p.Rule]) -> Iterator[tuple[p.Rule, Row, Mapping[str, int]]]:
     """Each row that the rules derive, once: with the first rule that does, and the variables that its reason needs."""
     seen: set[tuple[str, Row]] = set()
-    for rule in rules:
+    for rule in filter(database.may_hold, rules):
         task, width = rule_task(rule), len(rule.head.arguments)
         extra = sorted(set(p.variables_in_text(rule.reason)))
         for solution in sorted(database.solve(task.body, (*task.outputs, *extra), rule.span)):
@@ -61,7 +62,12 @@ def derivations(database: Database, rules: Iterable[p.Rule]) -> Iterator[tuple[p
 @lru_cache(maxsize=512)
 def rules_of(program: p.Program, role: Role, *, in_phase: bool) -> Sequence[p.Rule]:
     relations = (name for name, relation in program.relations.items() if relation.role is role)
-    return [rule for name in relations for rule in program.rules.get(name, ()) if rule.in_phase == in_phase]
+    return [rule for name in relations for rule in program.rules.get(name, ()) if outline_of(rule).in_phase == in_phase]
+
+
+def relations_of(rules: Iterable[p.Rule]) -> list[str]:
+    """What each derives."""
+    return [outline_of(rule).relation for rule in rules]
 
 
 def find(database: Database, naming: Naming, rules: Iterable[p.Rule]) -> list[Finding]:

@@ -196,7 +196,7 @@ class Footprint:
 
 def peak_change(rewritten: Analysis, original: Graph) -> PeakChange | None:
     """None if no size is known, or if the original has a plan, which a rewrite does not keep up."""
-    analysis = with_library(rewritten, LIBRARY)
+    analysis = with_library(rewritten, LIBRARY, only=("peak", "planned_arena", "tensor", "tensor_bytes"))
     before = Footprint.highest(analysis.of(original))
     if before.arena_bytes is not None or not before.peak.bytes:
         return None

@@ -9,13 +9,13 @@ from graphlaw.language.shipped import RULES
 from graphlaw.language.source import RuleError, Source
 
 
-def with_library(analysis: Analysis, *files: str) -> Analysis:
+def with_library(analysis: Analysis, *files: str, only: tuple[str, ...] = ()) -> Analysis:
     """On top of the policy, so that its additions to the model count; or alone, if their names clash."""
     roots = [Source.read(RULES / file) for file in files]
     try:
-        policy = load_roots([*analysis.policy.roots, *roots])
+        policy = load_roots([*analysis.policy.roots, *roots], only)
     except RuleError:
-        policy = load_roots(roots)
+        policy = load_roots(roots, only)
     return analysis.with_policy(policy)
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from hashlib import sha256
 
 import numpy as np
 
 from graphlaw.algorithms.columns import Column, Mask, distinct, places
 from graphlaw.algorithms.order import Cycle, Order
+from graphlaw.digests import blake2b
 from graphlaw.errors import GraphlawError
 from graphlaw.graph.cycles import forward_dependencies, spell_cycle
 from graphlaw.graph.model import Graph
@@ -81,7 +81,7 @@ class NodeOrder:
             return self._by_least_name()
         # Other analyses of the graph mostly have the same order.
         dense = self.dense
-        key = tuple(sha256(column.data).digest() for column in (dense.start, dense.dag.src, dense.dag.dst))
+        key = tuple(blake2b(column.data).digest() for column in (dense.start, dense.dag.src, dense.dag.dst))
         if key not in self.graph.memo:
             self.graph.memo[key] = self._by_least_name()
         numbers: Column = self.graph.memo[key]

@@ -10,7 +10,7 @@ from graphlaw.analysis.coverage import Findings, coverage_of
 from graphlaw.analysis.doubts import rules_read_by, tell, unknown_names
 from graphlaw.analysis.facts.inputs import Facts, given_tables
 from graphlaw.analysis.facts.world import GraphWorld
-from graphlaw.analysis.findings import Finding, find, rules_of
+from graphlaw.analysis.findings import Finding, find, relations_of, rules_of
 from graphlaw.analysis.naming import Naming
 from graphlaw.analysis.setup import Setup
 from graphlaw.datalog.budget import Budget
@@ -21,6 +21,7 @@ from graphlaw.datalog.table import Table
 from graphlaw.graph import Graph
 from graphlaw.graph.side_by_side import side_by_side
 from graphlaw.language.cache import PolicyName, load_policy
+from graphlaw.language.outlines import outline_of
 from graphlaw.language.policy import Policy
 from graphlaw.language.program import Program, Role, Rule
 from graphlaw.language.shipped import JUDGE, RULES
@@ -31,7 +32,7 @@ def verify(before: Graph, after: Graph, setup: Setup) -> Findings:
     """`setup` has a verifying policy."""
     compiled, settings = setup.policy, Settings(setup.budget or Budget(), setup.profile, setup.params)
     database, naming = comparison(before, after, compiled, setup.engine, settings, setup.facts)
-    judged = rules_read_by(compiled.program, (rule.head.relation for rule in rewrite_rules(compiled.program)))
+    judged = rules_read_by(compiled.program, relations_of(rewrite_rules(compiled.program)))
     tell(unknown_names(judged, compiled, database))
     first_end = len(before.ops) + len(after.ops)
     rules = rewrite_rules(compiled.program)
@@ -67,7 +68,7 @@ def comparison(
 def rewrite_rules(program: Program) -> list[Rule]:
     """Those that derive the findings of `verify.dl`."""
     rules = rules_of(program, Role.FINDING, in_phase=False)
-    return [rule for rule in rules if _is_about_rewrite(program.relations[rule.head.relation].span.source)]
+    return [rule for rule in rules if _is_about_rewrite(program.relations[outline_of(rule).relation].span.source)]
 
 
 def _is_about_rewrite(source: Source) -> bool:

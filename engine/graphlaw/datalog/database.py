@@ -12,7 +12,6 @@ from typing import ClassVar, Self
 from graphlaw.datalog.agenda import Agenda, Steps, on_keys, seeds_of
 from graphlaw.datalog.budget import Budget, Limits, OverBudget, blaming
 from graphlaw.datalog.definitions import Definition, definitions_of
-from graphlaw.datalog.demands import Demand, demands
 from graphlaw.datalog.fixpoint import Choice, Shortcut, Trigger, saturate
 from graphlaw.datalog.growing import Growing, select
 from graphlaw.datalog.index_memory import IndexMemory
@@ -24,12 +23,13 @@ from graphlaw.datalog.sieves import BestSoFar, best_rows, check_survivors, unsub
 from graphlaw.datalog.symbols import Column
 from graphlaw.datalog.table import CHUNK, UNIT, Selection, Table
 from graphlaw.datalog.values import Values
-from graphlaw.datalog.variants import differences
 from graphlaw.datalog.world import Followed, Order, World
 from graphlaw.language import program as p
 from graphlaw.language.monotony import obstacle, recursive_rules
+from graphlaw.language.outlines import demanded_atoms, demands, outline_of
 from graphlaw.language.parameters import Params
 from graphlaw.language.source import RuleError, Span
+from graphlaw.language.variants import differences
 
 MAX_LAZY_DEPTH = 24
 MAX_CONDITION_WIDTH = 60
@@ -113,7 +113,7 @@ class Database(ABC):
 
     def prepare(self, task: Task) -> Operation:
         """Solves a task for any rows of its given variables, planning it only once. It may repeat a row."""
-        return (lambda _: ()) if self._cannot_hold(demands(task.body)) else self.solver(task).run
+        return self.solver(task).run if self._are_met(demands(task.body), lambda: task.body) else lambda _: ()
 
     @property
     def limits(self) -> Limits:
@@ -137,9 +137,18 @@ class Database(ABC):
             return self._growing[name]
         if (table := self._small.get(name)) is not None:
             return table
-        if name in self.program.inputs and (keyed_by := self._definitions[name].keyed_by) is not None:
-            table = self._input(self.program.inputs[name], self._possible_texts(literal.arguments[keyed_by], beside))
-        elif (table := self.table(name)).size <= CHUNK:
+        if (keyed_by := self._keyed_by(name)) is None:
+            return self._unkeyed(name)
+        return self._keyed(name, self._possible_texts(literal.arguments[keyed_by], beside))
+
+    def _keyed_by(self, name: str) -> int | None:
+        return None if self.program.relations[name].input is None else self._definitions[name].keyed_by
+
+    def _keyed(self, name: str, keys: frozenset[str] | None) -> Table:
+        return self._index_memory.use(self._input(self.program.relations[name], keys))
+
+    def _unkeyed(self, name: str) -> Table:
+        if (table := self.table(name)).size <= CHUNK:
             self._small[name] = table
         return self._index_memory.use(table)
 
@@ -161,16 +170,29 @@ class Database(ABC):
         relation = self.program.relations[name]
         return not self.program.needs[name] and relation.input is None and not relation.algorithm
 
-    def _cannot_hold(self, demanded: Sequence[Demand]) -> bool:
+    def may_hold(self, rule: p.Rule) -> bool:
+        """A quick test, for which a stored rule is seldom unpickled."""
+        return self._are_met(outline_of(rule).demands, lambda: rule.body)
+
+    def _are_met(self, demanded: Sequence[p.Demand], body: Callable[[], p.Body]) -> bool:
         """Stops at the first atom that matches no row, so that the later ones need not be evaluated at all."""
-        for atom, beside, columns in demanded:
-            if isinstance(table := self.whole(atom, beside), Table):
-                if not table.size:
-                    return True
-                for position, options in columns:
-                    if not table.has_any(position, map(self.values.code, options)):
-                        return True
-        return False
+        for place, (name, columns) in enumerate(demanded):
+            if name in self._growing:
+                continue
+            if (table := self._small.get(name)) is None:
+                if (keyed_by := self._keyed_by(name)) is None:
+                    table = self._unkeyed(name)
+                elif keys := dict(columns).get(keyed_by):
+                    table = self._keyed(name, frozenset(map(str, keys)))
+                else:
+                    atom, beside = demanded_atoms(body())[place]
+                    table = self._keyed(name, self._possible_texts(atom.arguments[keyed_by], beside))
+            if not table.size:
+                return False
+            for position, options in columns:
+                if not table.has_any(position, self.world.symbols.codes(options)):
+                    return False
+        return True
 
     # Evaluation
 
@@ -206,14 +228,14 @@ class Database(ABC):
 
     def _first_rows(self, definition: Definition) -> Table:
         """The rows that do not depend on the relation's own stratum."""
-        relation, facts, rules, _, _ = definition
+        relation, facts, rules, _, _, _ = definition
         parts: list[Rows] = [] if relation.input is None else [self._input(relation, None)]
         if relation.algorithm:
             parts.append(self._measured(relation.name, relation.span, partial(self._computed, relation)))
         if facts:
             parts.append(facts(self.values))
-        for rule, demanded in rules:
-            if not self._cannot_hold(demanded):
+        for rule in rules:
+            if self.may_hold(rule):
                 try:
                     parts.append(self._runner(rule, rule_task(rule))(UNIT))
                 except OverBudget as error:
@@ -290,9 +312,8 @@ class Database(ABC):
 
     def _triggers(self, stratum: tuple[str, ...], sieves: Mapping[str, Operation]) -> dict[str, list[Trigger]]:
         triggers: dict[str, list[Trigger]] = {name: [] for name in stratum}
-        for rule in (rule for name in stratum for rule in self.program.rules[name]):
-            atoms = p.atoms_of(stratum, rule)
-            for atom in atoms if atoms and not self._cannot_hold(demands(rule.body)) else ():
+        for rule in (rule for name in stratum for rule in self._definitions[name].recursive_rules):
+            for atom in p.atoms_of(stratum, rule) if self.may_hold(rule) else ():
                 run = self._from_rows_of(atom, rule)
                 if sieve := sieves.get(rule.head.relation):
                     run = partial(_before_sifting, run, sieve)

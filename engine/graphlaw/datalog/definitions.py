@@ -6,17 +6,18 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from graphlaw.datalog.demands import Demand, demands
 from graphlaw.datalog.symbols import Row
 from graphlaw.datalog.values import Values, coder
 from graphlaw.language import program as p
+from graphlaw.language.outlines import outline_of
 
 
 class Definition(NamedTuple):
     relation: p.Relation
     facts: Callable[[Values], set[Row]] | None
-    rules: Sequence[tuple[p.Rule, Sequence[Demand]]]
-    """Those that have a body, and read nothing of the relation's own stratum."""
+    rules: Sequence[p.Rule]
+    """The other rules that read nothing of the relation's own stratum."""
+    recursive_rules: Sequence[p.Rule]
     is_recursive: bool
     keyed_by: int | None
     """For an input that can be read in parts, the column that selects them."""
@@ -42,12 +43,17 @@ def _definition(relation: p.Relation, rules: Sequence[p.Rule], stratum: tuple[st
     keyed_by = None
     if relation.input and "by" in relation.input and not rules and not relation.subsumptions:
         keyed_by = [column.name for column in relation.columns].index(relation.input["by"])
-    heads = [rule.head for rule in rules if not rule.body]
-    first = [(rule, demands(rule.body)) for rule in rules if rule.body and not (stratum and p.atoms_of(stratum, rule))]
-    return Definition(relation, _facts(heads) if heads else None, first, bool(stratum), keyed_by)
+    rows, first, recursive = [], [], []
+    for rule in rules:
+        if (outline := outline_of(rule)).row is not None:
+            rows.append(outline.row)
+        elif stratum and any(name in stratum for name, _ in outline.demands):
+            recursive.append(rule)
+        else:
+            first.append(rule)
+    return Definition(relation, _facts(rows) if rows else None, (*first,), (*recursive,), bool(stratum), keyed_by)
 
 
-def _facts(heads: Sequence[p.Atom]) -> Callable[[Values], set[Row]]:
-    width = len(heads[0].arguments)
-    codes = coder([term for head in heads for term in head.arguments if isinstance(term, p.Const)])
-    return lambda values: set(zip(*[codes(values)] * width, strict=True)) if width else {()}
+def _facts(rows: Sequence[p.Constants]) -> Callable[[Values], set[Row]]:
+    width, codes = len(rows[0]), coder([value for row in rows for value in row])
+    return lambda values: set(zip(*[codes(values.symbols)] * width, strict=True)) if width else {()}

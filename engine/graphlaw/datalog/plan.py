@@ -110,15 +110,18 @@ def read(literal: p.Atom | p.OneOf, beside: p.Body, matters: Callable[[str], boo
 @lru_cache(maxsize=1 << 14)
 def plan_as_written(task: Task) -> tuple[Step, ...]:
     """For small tables, where any connected order will do and planning would take longer than running."""
-    return tuple(plan(task, lambda *_: 2))
+    return tuple(_steps(task, _first_fork(task), lambda *_: 2))
 
 
 def plan(task: Task, estimate: Estimate) -> Iterator[Step]:
     """Chooses each step only when it is asked for, so that `estimate` can look at the rows that the last one gave."""
+    return _steps(task, _kept_fork(task), estimate)
+
+
+def _steps(task: Task, fork: _Fork | None, estimate: Estimate) -> Iterator[Step]:
     if not task.body:
         given, outputs = task.given, task.outputs
         yield Step(Kind.PROJECT, None, given, (), outputs, tuple(map(given.index, outputs)), ())
-    fork = _first_fork(task)
     while fork:
         step, fork = fork.take(fork.choose(estimate))
         yield step
@@ -132,7 +135,6 @@ class _Parts(NamedTuple):
     readings: dict[p.Literal, Reading]
 
 
-@lru_cache(maxsize=1 << 14)
 def _first_fork(task: Task) -> _Fork | None:
     names = {literal: {variable.name for variable in p.variables_of(literal)} for literal in task.body}
     seen, repeated = set(task.outputs), set(task.outputs).intersection(task.given)
@@ -146,6 +148,9 @@ def _first_fork(task: Task) -> _Fork | None:
         if isinstance(literal, (p.Atom, p.OneOf))
     }
     return _Fork(_Parts(task.outputs, names, readings), list(task.body), task.given) if task.body else None
+
+
+_kept_fork = lru_cache(maxsize=1 << 14)(_first_fork)
 
 
 class _Fork:

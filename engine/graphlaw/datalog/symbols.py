@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, islice
 from typing import Any, Generic, TypeVar
 
@@ -46,6 +46,10 @@ class Symbols:
         self._values = _Numbering[bytes]()
         self._recent: dict[str, tuple[Column, Column]] = {}
         """By constructor, the packed arguments of a large batch in order, and their codes."""
+
+    def codes(self, constants: Iterable[int | str]) -> Iterator[int]:
+        """A number stands for itself."""
+        return (self.code(each) if isinstance(each, str) else each for each in constants)
 
     def construct(self, constructor: str, arguments: Row) -> int:
         return ~self._values.one(array("q", (self._constructors.one(constructor), *arguments)).tobytes())

@@ -5,8 +5,8 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial, reduce
-from itertools import compress, count
+from functools import partial, reduce
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -113,7 +113,7 @@ class Values:
 
     def options(self, choice: p.OneOf) -> Table:
         if choice not in self._options:
-            self._options[choice] = Table.of(set(zip(_coder_of(choice)(self), strict=True)), 1)
+            self._options[choice] = Table.of(set(zip(map(self.code, choice.options), strict=True)), 1)
         return self._options[choice]
 
     def on_row(self, expression: p.Expression, layout: Layout) -> Callable[[Row], int | None]:
@@ -224,25 +224,15 @@ class Values:
         return None
 
 
-def coder(constants: Sequence[p.Const]) -> Callable[[Values], Iterator[int]]:
+def coder(constants: Sequence[int | str]) -> Callable[[Symbols], Iterator[int]]:
     """Gives the code of each. A policy lists thousands of values, so many texts are interned in one call."""
-    is_text = [isinstance(each.value, str) and not each.parameter for each in constants]
-    if sum(is_text) < MANY_TEXTS:
-        return lambda values: map(values.code, constants)
-    texts = [str(each.value) for each in compress(constants, is_text)]
-    others = [each for each, text in zip(constants, is_text, strict=True) if not text]
-    among_texts, among_others = count(), count(len(texts))
-    places = [next(among_texts if text else among_others) for text in is_text]
-
-    def codes(values: Values) -> Iterator[int]:
-        return map([*values.symbols.encode(texts).tolist(), *map(values.code, others)].__getitem__, places)
-
-    return codes
-
-
-@lru_cache(maxsize=1 << 12)
-def _coder_of(choice: p.OneOf) -> Callable[[Values], Iterator[int]]:
-    return coder(choice.options)
+    texts = [each for each in constants if isinstance(each, str)]
+    if len(texts) < MANY_TEXTS:
+        return lambda symbols: symbols.codes(constants)
+    numbers = [each for each in constants if not isinstance(each, str)]
+    among_texts, among_numbers = count(), count(len(texts))
+    places = [next(among_texts if isinstance(each, str) else among_numbers) for each in constants]
+    return lambda symbols: map([*symbols.encode(texts).tolist(), *numbers].__getitem__, places)
 
 
 def _wrapped(function: Callable[..., int | None], *arguments: int) -> int | None:

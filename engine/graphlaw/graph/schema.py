@@ -1,13 +1,13 @@
 """The message classes of ge.proto. Their types are in schema.pyi."""
 
-from importlib.resources import files
+from pathlib import Path
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
 
 # Not the default pool, where TorchAir registers a ge.proto of its own.
 _POOL = descriptor_pool.DescriptorPool()
-_FILE = descriptor_pb2.FileDescriptorSet.FromString((files(__package__) / "ge.desc").read_bytes()).file[0]
+_FILE = descriptor_pb2.FileDescriptorSet.FromString(Path(__file__).with_name("ge.desc").read_bytes()).file[0]
 _POOL.Add(_FILE)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
 import pickle
 import re
@@ -11,12 +10,12 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
-from graphlaw.caches import recall, store
+from graphlaw.caches import recalling, store
+from graphlaw.digests import blake2b
 from graphlaw.errors import GraphlawError
 from graphlaw.language.policy import Policy
 from graphlaw.language.shipped import ALGORITHMS, GRAMMAR, policy_path
 from graphlaw.language.source import Source
-from graphlaw.language.stored_rules import for_storage
 
 PolicyName = str | os.PathLike[str]
 TEXT = "<policy>"
@@ -38,12 +37,12 @@ def _root(policy: PolicyName) -> Source:
     return Source.read(policy_path(policy))
 
 
-def load_roots(roots: Sequence[Source]) -> Policy:
-    """A root need not be a file."""
+def load_roots(roots: Sequence[Source], only: tuple[str, ...] = ()) -> Policy:
+    """A root need not be a file. With `only`, the policy is good for nothing but those relations, and loads sooner."""
     places = tuple((str(Path(root.path).absolute()), root.path) for root in roots)
-    slot = _slot(places, tuple(root.text for root in roots))
+    slot = _slot(places, only, tuple(root.text for root in roots))
     if not slot or not _is_current(slot[0]):
-        slot[:] = [_from_disk(roots, hashlib.sha256(ascii(places).encode()).hexdigest()[:32])]
+        slot[:] = [_from_disk(roots, only, blake2b(ascii((places, only)).encode(), digest_size=16).hexdigest())]
     return slot[0]
 
 
@@ -56,41 +55,44 @@ def _slot(*_key: object) -> list[Policy]:
 def _is_current(policy: Policy) -> bool:
     try:
         files = (source for source in policy.sources if source.path[:1] + source.path[-1:] != "<>")
-        unchanged = all(_text_now(source) == source.text for source in files)
+        unchanged = all(_is_unchanged(source) for source in files)
     except (GraphlawError, OSError):
         return False
     return unchanged and not any(map(os.path.isfile, policy.absent))
 
 
-def _text_now(source: Source) -> str:
+def _is_unchanged(source: Source) -> bool:
     """A user's file may be written twice within one tick of the clock, so it is always read."""
     if not source.is_shipped:
-        return Source.read(Path(source.path)).text
+        return _has_text(source.path, source.text)
     status = os.stat(source.path)  # noqa: PTH116, since making a Path takes longer than the call.
-    return _shipped_text(source.path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return _had_text(source.path, source.text, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
-@lru_cache(maxsize=1024)
-def _shipped_text(path: str, *_status: int) -> str:
-    return Source.read(Path(path)).text
+def _has_text(path: str, text: str, *_status: int) -> bool:
+    return Source.read(Path(path)).text == text
+
+
+_had_text = lru_cache(maxsize=1024)(_has_text)
 
 
 @cache
 def compiler_version() -> bytes:
     code = [GRAMMAR, ALGORITHMS, *sorted(Path(__file__).parent.glob("*.py"))]
-    return hashlib.sha256(b"".join(file.read_bytes() for file in code)).digest()
+    return blake2b(b"".join(file.read_bytes() for file in code)).digest()
 
 
-def _from_disk(roots: Sequence[Source], name: str) -> Policy:
+def _from_disk(roots: Sequence[Source], only: tuple[str, ...], name: str) -> Policy:
     """An entry is good only for the version of the compiler that wrote it."""
     entry, version = f"{name}.pickle", compiler_version()
-    if content := recall(entry, version):
-        stored: Policy = pickle.loads(content)
-        if [root.text for root in stored.roots] == [root.text for root in roots] and _is_current(stored):
-            return stored
+    with recalling(entry, version) as content:
+        stored: Policy | None = pickle.load(content) if content else None
+    if stored and [root.text for root in stored.roots] == [root.text for root in roots] and _is_current(stored):
+        return stored
     from graphlaw.language.compiler import compile_policy
+    from graphlaw.language.stored_policies import pickled
 
-    policy = compile_policy(roots)
+    policy = compile_policy(roots).cut_to(only) if only else compile_policy(roots)
     with contextlib.suppress(RecursionError):
-        store(entry, pickle.dumps(for_storage(policy)), version)
+        store(entry, pickled(policy), version)
     return policy

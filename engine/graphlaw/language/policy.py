@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
 
-from graphlaw.language.program import Body, Column, Program, Rule
+from graphlaw.language.program import Body, Column, Program, Role, Rule
 from graphlaw.language.scope import Scope
 from graphlaw.language.source import Diagnostic, Source, Span
+
+Value = TypeVar("Value")
 
 
 class Phase(NamedTuple):
@@ -65,6 +67,19 @@ class Policy:
     def rules(self) -> list[Rule]:
         """Of all its programs, each once."""
         return [*dict.fromkeys(rule for program in self.programs for each in program.rules.values() for rule in each)]
+
+    def cut_to(self, host_names: Iterable[str]) -> Policy:
+        """Without passes, and without the rules that do not bear on those relations."""
+        whole = self.program
+        unlisted = (name for name, each in whole.relations.items() if each.role in (Role.BUILTIN, Role.CONSTRUCTOR))
+        kept = whole.read_by([*(whole.by_host_name[name].name for name in host_names), *unlisted])
+
+        def cut(by_name: Mapping[str, Value]) -> dict[str, Value]:
+            return {name: value for name, value in by_name.items() if name in kept}
+
+        scope = replace(self.scope, relations=cut(whole.relations))
+        program = Program(scope.relations, cut(whole.rules), cut(whole.needs), cut(whole.strata))
+        return replace(self, scope=scope, program=program, passes={}, inputs=(), outputs=(), vetoes=())
 
 
 class Query(NamedTuple):

@@ -9,7 +9,6 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias
 
 from graphlaw.language.source import Span
-from graphlaw.language.stored_rules import StoredRules
 from graphlaw.language.types import Type
 
 
@@ -143,6 +142,21 @@ class Placeholder(NamedTuple):
 Template: TypeAlias = tuple[str | Placeholder | Listing, ...]
 
 
+Constants: TypeAlias = tuple[int | str, ...]
+Demand: TypeAlias = tuple[str, tuple[tuple[int, Constants], ...]]
+"""That relation has a row, and has one of the listed constants in each of those columns."""
+
+
+class Outline(NamedTuple):
+    """What can be told of a rule without solving it, in plain values."""
+
+    relation: str
+    in_phase: bool
+    row: Constants | None
+    """If it is a fact without parameters."""
+    demands: tuple[Demand, ...]
+
+
 @dataclass(eq=False, slots=True)
 class Rule:
     head: Atom
@@ -151,6 +165,8 @@ class Rule:
     types: Mapping[str, Type] = field(default_factory=dict)
     reason: Template = ()
     in_phase: bool = False
+    outline: Outline | None = field(default=None, init=False, repr=False)
+    """Where `outline_of` keeps its answer."""
 
 
 class Best(NamedTuple):
@@ -245,6 +261,14 @@ class Relation:
         return self.subsumptions[0].best if len(self.subsumptions) == 1 else None
 
 
+class LazyRules(Mapping[str, tuple[Rule, ...]]):
+    """Rules that cost something to read, with what is known beforehand."""
+
+    with_users_rules: Iterable[str]
+    differences: tuple[Program, frozenset[str]] | None = None
+    """For a phase: its policy's program, and the relations that may have other rows than there."""
+
+
 @dataclass(eq=False)
 class Program:
     relations: Mapping[str, Relation]
@@ -266,7 +290,7 @@ class Program:
     @cached_property
     def users_rules(self) -> Mapping[str, list[Rule]]:
         """Those that a user had a hand in, if only by a veto. The shipped rules' tests count as users' files."""
-        names = self.rules.with_users_rules if isinstance(self.rules, StoredRules) else self.rules
+        names = self.rules.with_users_rules if isinstance(self.rules, LazyRules) else self.rules
         return {name: own for name in names if (own := [*filter(_is_users, self.rules[name])])}
 
     def is_recursive(self, relation: str) -> bool:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from importlib.resources import files
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
 from graphlaw.errors import GraphlawError, did_you_mean
 
-RULES = Path(str(files("graphlaw.rules")))
+RULES = Path(*import_module("graphlaw.rules").__path__)
 _RESOLVED = RULES.resolve()
-GRAMMAR = Path(str(files("graphlaw.grammar"))) / "rules.lark"
+GRAMMAR = Path(*import_module("graphlaw.grammar").__path__, "rules.lark")
 ALGORITHMS = RULES / "algorithms.dl"
 DEPRECATED = RULES / "deprecated.dl"
 JUDGE = RULES / "verify" / "policy.dl"

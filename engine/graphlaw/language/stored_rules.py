@@ -1,93 +1,141 @@
-"""A compiled policy in a form that loads quickly: a relation's rules are unpickled only when they are first read."""
+"""The rules of a compiled policy in a form that loads quickly. Most rules never hold on a given graph, so a relation's
+outlines are unpickled when it is first read, and a rule only when more than its outline is asked for."""
 
 from __future__ import annotations
 
 import pickle
+import zlib
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from functools import cache, lru_cache
-from importlib import import_module
+from dataclasses import fields
+from functools import lru_cache
 from io import BytesIO
-from typing import TYPE_CHECKING, Any, NamedTuple
+from threading import Lock
+from typing import Any, NamedTuple
 
-from graphlaw.language.source import Source
+from graphlaw.language import program as p
+from graphlaw.language.outlines import outline_of
+from graphlaw.language.source import Source, Span
 from graphlaw.language.types import Type
 
-if TYPE_CHECKING:
-    from graphlaw.language.policy import Policy
-    from graphlaw.language.program import Program, Rule
-
-    Rules = tuple[Rule, ...]
+Rules = tuple[p.Rule, ...]
 
 _MOST_KEPT = 1 << 12
+_LOADED = -1
+_LOADING = Lock()
+"""Literals are told apart by identity, so threads must agree on one copy of a rule."""
+_FIELDS = [each.name for each in fields(p.Rule) if each.init]
 
 
 class _Pickled(NamedTuple):
-    content: bytes
+    """The versions of one relation's rules."""
+
+    outlines: bytes
+    """Of each rule, with the place where its pickle starts; and the numbers of the rules in each version."""
+    rules: bytes
+    """Their pickles, compressed as one."""
     shared: tuple[Source | Type, ...]
-    """What many relations have in common. The content refers to these by their places."""
+    """What many relations have in common. The rules refer to these by their places."""
 
 
-@lru_cache(maxsize=_MOST_KEPT)
-def _pickled(versions: tuple[Rules, ...]) -> _Pickled:
-    """The policies of one process share most of their rules."""
-    shared: list[Source | Type] = []
+class _Pickler(pickle.Pickler):
+    shared: dict[Source | Type, int]
 
-    def refer(value: Source | Type) -> tuple[object, ...]:
-        shared.append(value)
-        return _shared, (len(shared) - 1,)
-
-    pickler = pickle.Pickler(stream := BytesIO())
-    pickler.dispatch_table = {Source: refer, Type: refer}  # type: ignore[dict-item]
-    pickler.dump(versions)
-    return _Pickled(stream.getvalue(), tuple(shared))
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) in (Source, Type):
+            return _shared, (self.shared.setdefault(value, len(self.shared)),)
+        if type(value) in (Span, p.Var, p.Const):
+            return _named_tuple, (type(value), tuple(value))
+        return NotImplemented
 
 
 def _shared(place: int) -> object:
     raise pickle.UnpicklingError(f"only an _Unpickler has the shared value {place}")
 
 
+def _named_tuple(kind: type[tuple[Any, ...]], values: tuple[Any, ...]) -> object:
+    raise pickle.UnpicklingError(f"only an _Unpickler makes a {kind.__name__} of {values}")
+
+
 class _Unpickler(pickle.Unpickler):
     shared: tuple[object, ...]
 
     def find_class(self, module: str, name: str) -> Any:
-        return self.shared.__getitem__ if name == _shared.__name__ else _named(module, name)
+        """The stand-ins give way to functions that need no Python frame."""
+        if module == __name__:
+            return self.shared.__getitem__ if name == _shared.__name__ else tuple.__new__
+        return Span if name == Span.__name__ else getattr(p, name)
 
 
-@cache
-def _named(module: str, name: str) -> object:
-    return getattr(import_module(module), name)
+@lru_cache(maxsize=_MOST_KEPT)
+def _pickled(versions: tuple[Rules, ...]) -> _Pickled:
+    """The policies of one process share most of their rules."""
+    numbers = {rule: number for number, rule in enumerate(dict.fromkeys(rule for each in versions for rule in each))}
+    pickler, outlines = _Pickler(stream := BytesIO()), []
+    pickler.shared = {}
+    for rule in numbers:
+        outlines.append((tuple(outline_of(rule)), stream.tell()))
+        pickler.dump([getattr(rule, name) for name in _FIELDS])
+        pickler.clear_memo()
+    members = [[numbers[rule] for rule in each] for each in versions]
+    return _Pickled(pickle.dumps((outlines, members)), zlib.compress(stream.getvalue()), tuple(pickler.shared))
+
+
+class _StoredRule(p.Rule):
+    """Has only its outline, until something else is read."""
+
+    __slots__ = ("_pickled", "_start")
+    _pickled: _Pickled
+    _start: int
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _FIELDS:
+            raise AttributeError(name)
+        with _LOADING:
+            if self._start != _LOADED:
+                (stream := BytesIO(_decompressed(self._pickled.rules))).seek(self._start)
+                unpickler = _Unpickler(stream)
+                unpickler.shared = self._pickled.shared
+                for field, value in zip(_FIELDS, unpickler.load(), strict=True):
+                    setattr(self, field, value)
+                self._start = _LOADED
+        return getattr(self, name)
+
+
+_decompressed = lru_cache(maxsize=4)(zlib.decompress)
 
 
 @lru_cache(maxsize=_MOST_KEPT)
 def _unpickled(pickled: _Pickled) -> tuple[Rules, ...]:
     """Stored policies share equal rules, as compiled ones do, and so the plans that were made for them."""
-    unpickler = _Unpickler(BytesIO(pickled.content))
-    unpickler.shared = pickled.shared
-    versions: tuple[Rules, ...] = unpickler.load()
-    return versions
+    outlines, members = pickle.loads(pickled.outlines)
+    rules = [_StoredRule.__new__(_StoredRule) for _ in outlines]
+    for rule, (outline, start) in zip(rules, outlines, strict=True):
+        rule.outline, rule._pickled, rule._start = p.Outline._make(outline), pickled, start
+    return tuple([tuple([rules[number] for number in each]) for each in members])
 
 
-class _Shelf:
+class Shelf:
     """For each relation, the versions of its rules that the programs of one policy have."""
 
     def __init__(self, versions: Mapping[str, tuple[Rules, ...]]) -> None:
-        self.pickles = {name: _pickled(each) for name, each in versions.items()}
+        pickles = {name: _pickled(each) for name, each in versions.items()}
+        known: dict[Any, Any] = {}
+        self.pickles = {name: tuple(known.setdefault(part, part) for part in each) for name, each in pickles.items()}
         self.with_users_rules = [
             name
-            for name, (_, shared) in self.pickles.items()
+            for name, (_, _, shared) in pickles.items()
             if any(isinstance(each, Source) and each.is_users for each in shared)
         ]
         self._loaded: dict[str, tuple[Rules, ...]] = {}
 
     def versions(self, name: str) -> tuple[Rules, ...]:
-        if name not in self._loaded:
-            self._loaded.setdefault(name, _unpickled(self.pickles[name]))  # Another thread may have been quicker.
+        if name not in self._loaded:  # Another thread may be quicker.
+            self._loaded.setdefault(name, _unpickled(_Pickled._make(self.pickles[name])))
         return self._loaded[name]
 
 
-class StoredRules(Mapping[str, "Rules"]):
-    def __init__(self, shelf: _Shelf, version_of: Mapping[str, int]) -> None:
+class StoredRules(p.LazyRules):
+    def __init__(self, shelf: Shelf, version_of: Mapping[str, int]) -> None:
         """`version_of` leaves out the relations that have their first version."""
         self._shelf = shelf
         self._version_of = version_of
@@ -104,32 +152,3 @@ class StoredRules(Mapping[str, "Rules"]):
 
     def __len__(self) -> int:
         return len(self._shelf.pickles)
-
-    def unlike(self, other: object) -> set[str] | None:
-        """The relations whose rules may differ. None unless both are of one policy."""
-        if isinstance(other, StoredRules) and other._shelf is self._shelf:
-            return {*self._version_of, *other._version_of}
-        return None
-
-
-def for_storage(policy: Policy) -> Policy:
-    """An equal policy. Its programs share each tuple of names, which a pickle then holds once."""
-    programs = policy.programs
-    versions = {name: tuple({each.rules[name]: 0 for each in programs}) for name in policy.program.rules}
-    shelf = _Shelf(versions)
-    known: dict[tuple[str, ...], tuple[str, ...]] = {}
-
-    def stored(program: Program) -> Program:
-        numbers = {name: versions[name].index(rules) for name, rules in program.rules.items()}
-        return replace(
-            program,
-            rules=StoredRules(shelf, {name: number for name, number in numbers.items() if number}),
-            needs={name: known.setdefault(names, names) for name, names in program.needs.items()},
-            strata={name: known.setdefault(names, names) for name, names in program.strata.items()},
-        )
-
-    passes = {
-        name: each._replace(phases=tuple(phase._replace(program=stored(phase.program)) for phase in each.phases))
-        for name, each in policy.passes.items()
-    }
-    return replace(policy, program=stored(policy.program), passes=passes)

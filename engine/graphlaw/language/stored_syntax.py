@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Callable
-from hashlib import sha256
 from io import BytesIO
 from typing import Any
 
 from graphlaw.caches import recall, store
+from graphlaw.digests import blake2b
 from graphlaw.language import syntax as s
 from graphlaw.language.cache import compiler_version
 from graphlaw.language.source import Source
@@ -18,7 +18,7 @@ MAX_ENTRIES = 1024
 
 def parsed_once(source: Source, parse: Callable[[Source], s.File]) -> s.File:
     """An entry goes by the text alone, so it serves however the path is spelt."""
-    entry = f"syntax/{sha256(compiler_version() + source.text.encode()).hexdigest()[:32]}.pickle"
+    entry = f"syntax/{blake2b(compiler_version() + source.text.encode(), digest_size=16).hexdigest()}.pickle"
     if content := recall(entry):
         stored: s.File = _Reader(content, source).load()
         return stored

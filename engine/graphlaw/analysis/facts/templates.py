@@ -3,7 +3,6 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from hashlib import blake2b
 from itertools import compress, count, repeat
 from operator import contains
 
@@ -12,6 +11,7 @@ import numpy as np
 from graphlaw.algorithms.columns import Mask, spans
 from graphlaw.datalog.keys import narrow
 from graphlaw.datalog.symbols import Column, Symbols
+from graphlaw.digests import blake2b
 from graphlaw.graph.schema import OpDef
 from graphlaw.graph.views import View
 

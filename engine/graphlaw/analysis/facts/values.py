@@ -1,14 +1,13 @@
 """Attribute values as rows, whatever holds the attributes."""
 
 from collections.abc import Callable, Iterable, Mapping
-from decimal import ROUND_UP, Decimal
-from hashlib import blake2b
 from math import prod
 
 import numpy as np
 from google.protobuf.message import Message
 
 from graphlaw.analysis.facts.templates import Keys, Row
+from graphlaw.digests import blake2b
 from graphlaw.graph import tensors
 from graphlaw.graph.schema import AttrDef
 
@@ -99,6 +98,8 @@ def _elements(value: AttrDef, storage: Mapping[str, str]) -> np.ndarray:
 
 def _real(number: np.floating) -> Row:
     """The shortest decimal that gives the same bits, and that decimal in billionths."""
+    from decimal import ROUND_UP, Decimal
+
     written = str(number)
     if np.isnan(number):
         return written, _LARGEST

@@ -2,21 +2,17 @@
 
 from functools import lru_cache
 
-from graphlaw.language.program import Program, Rule, parameters_in
-from graphlaw.language.stored_rules import StoredRules
+from graphlaw.language.program import LazyRules, Program, Rule, parameters_in
 
 
 @lru_cache(maxsize=256)
 def differences(program: Program, base: Program) -> frozenset[str]:
     """The relations that may have other rows under `program` than under `base`."""
+    if isinstance(program.rules, LazyRules) and (known := program.rules.differences) and known[0] is base:
+        return known[1]
     different: set[str] = set()
-    suspects = program.rules.unlike(base.rules) if isinstance(program.rules, StoredRules) else None
-    if suspects is None or program.relations is not base.relations:
-        suspects = set(program.relations)
     for name, stratum in program.strata.items():
-        if not different.isdisjoint(program.needs[name]) or (
-            name in suspects and not _defined_alike(name, program, base)
-        ):
+        if not different.isdisjoint(program.needs[name]) or not _defined_alike(name, program, base):
             different.update(stratum)
     return frozenset(different)
 
