@@ -4,33 +4,51 @@ import random
 from itertools import repeat
 
 import numpy as np
+import pytest
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.facts import sorting
 from graphlaw.analysis.facts.op_facts import OP_RELATIONS
 from graphlaw.analysis.facts.templates import Templates
-from graphlaw.datalog import symbols
+from graphlaw.datalog import constructed
 from graphlaw.datalog.symbols import Symbols
 from graphlaw.formats import loads
+from graphlaw.formats.ge.writer import to_bytes
+from graphlaw.graph.ops import NO_KIND
 from graphlaw.graph.schema import OpDef
 from graphlaw.graph.side_by_side import side_by_side
+from graphlaw.graph.views import OUTLINE
 from graphlaw.rewrite import apply
 from support.random_graphs import random_graph
 
 ONLY_PORT = {"list": {"i": [0]}}
 
 
-def test_texts_and_constructed_values(monkeypatch):
-    monkeypatch.setattr(symbols, "BATCH", 3)
+def test_texts():
     rng, bulk, single = random.Random(0), Symbols(), Symbols()
     for _ in range(200):
-        rows = [(rng.randrange(30), rng.randrange(-3, 3)) for _ in range(rng.randrange(8))]
-        texts, constructor = [*map(str, rows)], rng.choice("fg")
+        texts = [str(rng.randrange(200)) for _ in range(rng.randrange(8))]
         assert bulk.encode(iter(texts)).tolist() == [*map(single.code, texts)]
-        codes = bulk.construct_all(constructor, list(np.array(rows, np.int32).reshape(-1, 2).T))
-        assert codes.tolist() == [single.construct(constructor, row) for row in rows]
-        assert [*map(bulk.constructed, codes.tolist())] == [(constructor, row) for row in rows]
     assert bulk.texts == single.texts
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_constructed_values(monkeypatch, seed):
+    monkeypatch.setattr(constructed, "BATCH", 3)
+    rng, symbols, plain = random.Random(seed), Symbols(), {}
+    usual = [*range(-3, 9), -(1 << 31), (1 << 31) - 1]
+    wide = [*usual, 1 << 31, 1 << 32, -(1 << 32), (1 << 32) + 1, -(1 << 63), (1 << 63) - 1]
+    for _ in range(60):
+        name, width, pool = rng.choice("fg"), rng.randint(1, 3), rng.choice([usual, usual, wide])
+        rows = [tuple(rng.choices(pool, k=width)) for _ in range(rng.randrange(40))]
+        if rng.random() < 0.3:
+            codes = [symbols.construct(name, row) for row in rows]
+        else:
+            columns = np.array(rows, np.int64 if pool is wide else np.int32).reshape(-1, width).T
+            codes = symbols.construct_all(name, [*columns]).tolist()
+        assert codes == [plain.setdefault((name, row), ~len(plain)) for row in rows]
+    assert [*map(symbols.constructed, plain.values())] == [*plain]
+    assert symbols.constructed(symbols.construct("f", ())) == ("f", ())
 
 
 def test_ops():
@@ -57,6 +75,29 @@ def test_ops():
         found = zip(*(column.tolist() for column in templates.facts(relation, keys, nodes, numbers)), strict=True)
         rows = ((node, *row) for node, op in enumerate(ops) for row in relation.rows(op, keys))
         assert [*found] == [tuple(known.code(each) if isinstance(each, str) else each for each in row) for row in rows]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ops_of_one_kind_have_one_outline_after_any_settings(seed):
+    rng = random.Random(seed)
+    lines = (f"n{i} = {rng.choice('AB')}(x)" for i in range(100))
+    graph = loads(to_bytes(loads("\n".join(["x = Data()", *lines]))))
+    for turn in range(4):
+        old, new = rng.sample(graph.nodes.tolist()[1:], 40), range(-10, 0)
+        actions = {
+            "add_node": [(node, rng.choice("AB"), f"new{turn}{node}", 0, 0) for node in new],
+            "add_input": [(node, 0, rng.choice("xy")) for node in new],
+            "set_int": [(node, rng.choice("kl"), rng.randrange(2)) for node in rng.sample([*old, *new], 30)],
+            "set_bool": [(node, "b", 1) for node in rng.sample([*old, *new], 10)],
+            "set_input_int": [(node, 0, "t", rng.randrange(2)) for node in rng.sample([*old, *new], 10)],
+            "clear_tensor_attr": [(node, "t") for node in rng.sample([*old, *new], 10)],
+        }
+        graph, outline_of = apply(graph, actions), {}
+        kinds = graph.ops.kinds.tolist()
+        for kind, outline in zip(kinds, OUTLINE.of(graph.ops.held), strict=True):
+            assert outline_of.setdefault(kind, outline) == outline
+        assert NO_KIND not in kinds and max(kinds) < len(kinds)
+        assert turn or len({kinds[node] for node in old}) < len(old)
 
 
 def test_an_order_outlasts_only_a_rewrite_that_sets_attributes():

@@ -7,6 +7,7 @@ from graphlaw.algorithms import nearest, reach
 from graphlaw.analysis.facts.world import GraphWorld
 from graphlaw.analysis.order import NodeOrder
 from graphlaw.formats import loads
+from graphlaw.graph.side_by_side import side_by_side
 from support.algorithms import columns, computed
 from support.dags import ordered_pairs, random_dag
 
@@ -27,6 +28,26 @@ def test_precedes_equals_the_naive_closure(monkeypatch, limits):
         monkeypatch.setattr(reach, name, value)
     for seed in range(20):
         graph = random_dag(seed, size=10 + 3 * seed)
+        pairs = sorted(product(graph.nodes.tolist(), repeat=2))
+        holds = Order(graph).precedes(*columns(pairs))
+        assert {pair for pair, held in zip(pairs, holds, strict=True) if held} == ordered_pairs(graph), seed
+
+
+@pytest.mark.parametrize("round_cost", [0, 10**9])
+def test_one_pair_is_settled_alike_before_there_are_labels(monkeypatch, round_cost):
+    monkeypatch.setattr(reach, "_CLOSURE_VERTICES", 0)
+    monkeypatch.setattr(reach, "_ROUND_COST", round_cost)
+    for seed in range(5):
+        graph = random_dag(seed, size=25)
+        ordered = ordered_pairs(graph)
+        for pair in random.Random(seed).choices([*product(graph.nodes.tolist(), repeat=2)], k=100):
+            assert Order(graph).precedes(*columns([pair]))[0] == (pair in ordered), seed
+
+
+def test_graphs_side_by_side_keep_their_orders_and_have_none_between_them(monkeypatch):
+    monkeypatch.setattr(reach, "_CLOSURE_VERTICES", 0)
+    for seed in range(20):
+        graph = side_by_side(random_dag(seed, size=20), random_dag(seed + 1, size=15, nested=False)).graph
         pairs = sorted(product(graph.nodes.tolist(), repeat=2))
         holds = Order(graph).precedes(*columns(pairs))
         assert {pair for pair, held in zip(pairs, holds, strict=True) if held} == ordered_pairs(graph), seed

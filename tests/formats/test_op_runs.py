@@ -54,6 +54,6 @@ def test_runs_of_ops(monkeypatch):
     plain = [*map(outcome, models)]
     monkeypatch.setattr(build, "_MANY_OPS", 1)
     monkeypatch.setattr(build, "_MAX_KINDS", 3)
-    monkeypatch.setattr(op_runs, "_MAX_OPS", 5)
+    monkeypatch.setattr(op_runs, "MAX_OPS", 5)
     assert [*map(outcome, models)] == plain
     assert 50 < sum(isinstance(each, str) for each in plain) < 250

@@ -1,5 +1,6 @@
 """Whether paths join pairs of vertices, for one pair or for millions."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +19,9 @@ _SEARCH_PAIRS = 1 << 16
 _SEARCH_GROWTH = 32
 # The fixed cost of one round of numpy calls, counted in pairs.
 _ROUND_COST = 500
+_NEARBY_SHARE = 4
+
+Judge = Callable[[Column, Column], tuple[Mask, Mask]]
 
 
 class Reach:
@@ -26,6 +30,8 @@ class Reach:
     1. labels, which take linear time once and constant time for a pair;
     2. a search from both ends, which the labels prune and a budget stops;
     3. sweeps, each of which takes time linear in the span of its pairs.
+
+    A few pairs whose ends lie close together are first searched without labels, which may then never be needed.
     """
 
     def __init__(self, dag: Dag, ends: Column) -> None:
@@ -38,12 +44,16 @@ class Reach:
             return self._closure[a, b]
         reached = a <= b
         pending = np.flatnonzero(reached & (b >= self._ends[a]))
+        if len(pending) and "_labels" not in vars(self) and (b[pending] - a[pending]).sum() < self._dag.size:
+            reached[pending] = False
+            pending = self._search(a, b, pending, reached, _NEARBY_SHARE, self._judge_by_walk)
         if len(pending):
             reached[pending], unsure = self._labels.judge(a[pending], b[pending])
             pending = pending[unsure]
         if len(pending):
             parts = np.array_split(pending, 1 + len(pending) // _SEARCH_PAIRS)
-            pending = np.concatenate([self._search(a, b, part, reached, len(parts)) for part in parts])
+            judge = self._labels.judge
+            pending = np.concatenate([self._search(a, b, part, reached, len(parts), judge) for part in parts])
         if len(pending):
             reached[pending] = _sweep_all(self._dag, a[pending], b[pending])
         return reached
@@ -62,7 +72,10 @@ class Reach:
     def _labels(self) -> Labels:
         return Labels(self._dag, self._ends)
 
-    def _search(self, a: Column, b: Column, asked: Column, reached: Mask, searches: int) -> Column:
+    def _judge_by_walk(self, a: Column, b: Column) -> tuple[Mask, Mask]:
+        return (a <= b) & (b < self._ends[a]), b >= self._ends[a]
+
+    def _search(self, a: Column, b: Column, asked: Column, reached: Mask, searches: int, judge: Judge) -> Column:
         """Marks as reached those of the pairs asked that it can join, and returns those that it gave up on.
 
         A round moves one end of each open pair over all its edges, choosing the end that has fewer.
@@ -77,7 +90,7 @@ class Reach:
                 break
             rows, a, b = _move_ends(dag, a, b, ahead <= behind)
             asked = asked[rows]
-            sure, unsure = self._labels.judge(a, b)
+            sure, unsure = judge(a, b)
             reached[asked[sure]] = True
             kept = np.flatnonzero(unsure & ~reached[asked])
             kept = kept[np.lexsort((b[kept], a[kept], asked[kept]))]

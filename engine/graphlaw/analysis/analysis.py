@@ -98,6 +98,13 @@ class Analysis:
         successor.database = self.database.over(successor._facts())
         return successor
 
+    def afresh(self) -> Analysis:
+        """Without the relations and orders, whose memory is then free for other work."""
+        successor = self._copy()
+        successor.world = GraphWorld(self.graph, self.world.symbols)
+        successor.database = self.database.over(successor._facts())
+        return successor
+
     def of_part(self, part: Graph) -> Analysis:
         """Like `of`, for some of this graph's nodes, which are called what they are called in the whole."""
         successor = self.of(part)

@@ -60,13 +60,14 @@ def command(
         if output and not dry_run:
             loader.spare(graph, output)
         result = session.optimize(graph, passes or None, progress=status)
-        status("verifying")
-        verdict = session.verify(graph, result.graph) if verify else None
-        unsound = any(finding.severity == "error" for finding in verdict or ())
         status("checking the result")
         unrepaired = result.unrepaired
         status("estimating the peak")
         change = _peak_change(session, graph, result, peak)
+        result.analysis = result.analysis.afresh()
+        status("verifying")
+        verdict = session.verify(graph, result.graph) if verify else None
+        unsound = any(finding.severity == "error" for finding in verdict or ())
         if output and not dry_run and not unsound:
             status(f"writing {output}")
             surprises = write(result.graph, output, as_model=True)

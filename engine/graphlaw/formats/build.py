@@ -4,7 +4,7 @@ import sys
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, compress, count, pairwise
+from itertools import accumulate, compress, count, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -206,14 +206,18 @@ class _Builder:
         return True
 
     def _link_all(self, first: int, numbers: dict[str, int]) -> None:
-        counts = self.entry_counts
-        if len(counts) >= _MANY_OPS and (links := op_runs.links(first, counts, self.entries, numbers)):
-            self.edges.frombytes(links.edges.tobytes())
-            self.controls.frombytes(links.controls.tobytes())
-            self.control_entries += links.control_entries
-        else:
-            for node, (start, end) in enumerate(pairwise(accumulate(counts, initial=0)), first):
-                self._link(node, self.entries[start:end], numbers)
+        """A run of nodes at a time, since an entry takes several objects while it is read."""
+        waiting = iter(self.entries)
+        for place in range(0, len(self.entry_counts), op_runs.MAX_OPS):
+            counts = self.entry_counts[place : place + op_runs.MAX_OPS]
+            entries = [*islice(waiting, sum(counts))]
+            if len(counts) >= _MANY_OPS and (links := op_runs.links(first + place, counts, entries, numbers)):
+                self.edges.frombytes(links.edges.tobytes())
+                self.controls.frombytes(links.controls.tobytes())
+                self.control_entries += links.control_entries
+            else:
+                for node, (start, end) in enumerate(pairwise(accumulate(counts, initial=0)), first + place):
+                    self._link(node, entries[start:end], numbers)
 
     def _numbers(self, first: int) -> dict[str, int]:
         numbers = dict(zip(self.names[first:], count(first), strict=False))

@@ -16,7 +16,7 @@ from graphlaw.formats import wire
 from graphlaw.graph.schema import OP_FIELD, partial_op
 from graphlaw.graph.views import IDENTIFYING_FIELDS
 
-_MAX_OPS, _MAX_BYTES = 4096, 1 << 14
+MAX_OPS, _MAX_BYTES = 4096, 1 << 14
 _OP_TAG = wire.header(OP_FIELD, 0)[0]
 _OPEN = -(1 << 31)
 _NO_ID, _NO_INPUT = -(1 << 63), "\0"
@@ -43,7 +43,7 @@ class Links(NamedTuple):
 def run_at(data: bytes, start: int, end: int) -> tuple[list[bytes], int]:
     """The ops without weights that follow each other from that place in a GraphDef, and where they end."""
     ops: list[bytes] = []
-    for _ in range(_MAX_OPS):
+    for _ in range(MAX_OPS):
         if start + 3 > end or data[start] != _OP_TAG:
             break
         size, body = data[start + 1], start + 2

@@ -26,6 +26,7 @@ Keep = str | Iterable[str] | None
 
 _BINARY_SUFFIXES = (".air", ".pb")
 _NAMED_STEPS = 5
+_BUFFER_BYTES = 1 << 20
 
 
 def load(path: StrPath, keep: Keep = None, *, options: Options | None = None) -> Graph:
@@ -60,7 +61,7 @@ def write(graph: Graph, path: StrPath, *, as_model: bool = False) -> list[str]:
     """Like `save`, but returns the warnings."""
     name = PurePath(path).name.lower()
     pieces = _pieces(graph, name.removesuffix(".gz"), as_model)
-    with replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path) as draft, draft.open("wb", _BUFFER_BYTES) as file:
         if name.endswith(".gz"):
             with gzip.GzipFile(filename="", mode="wb", compresslevel=6, fileobj=file, mtime=0) as packed:
                 packed.writelines(pieces)

@@ -24,7 +24,7 @@ class Ops(Sequence[OpDef]):
     """
 
     def __init__(self, ops: Iterable[OpDef | bytes] = ()) -> None:
-        self.held = [op if type(op) is bytes and len(op) < HEAVY_BYTES else _compact(op) for op in ops]
+        self.held = [op if type(op) is bytes and len(op) < HEAVY_BYTES else compact(op) for op in ops]
         """An entry is the same object in every Ops that shares that op."""
 
     @cached_property
@@ -76,18 +76,25 @@ class Ops(Sequence[OpDef]):
         """A copy of that op, which the caller may change."""
         return OpDef.FromString(self.encoded(node))
 
-    def updated(self, changes: Mapping[int, OpDef]) -> Ops:
-        """These ops with some replaced, and with those whose numbers follow the last one appended."""
+    def updated(self, changes: Mapping[int, OpDef | bytes], alike: Iterable[Sequence[int]] = ()) -> Ops:
+        """These ops with some replaced, and with those whose numbers follow the last one appended.
+
+        `alike` has groups of the changed ops that have the same outline.
+        """
         result = Ops()
         result.held = self.held + [b""] * (max(changes, default=-1) + 1 - len(self))
-        result.kinds = np.append(self.kinds, np.zeros(len(result) - len(self), np.int32))
-        result.kinds[list(changes)] = result.kinds[len(self) :] = NO_KIND
+        result.kinds = kinds = np.append(self.kinds, np.zeros(len(result) - len(self), np.int32))
+        kinds[list(changes)] = kinds[len(self) :] = NO_KIND
+        unused = np.flatnonzero(np.bincount(kinds[kinds != NO_KIND], minlength=len(kinds)) == 0)
+        for kind, nodes in zip(unused.data, alike, strict=False):
+            kinds[nodes] = kind
         for node, op in changes.items():
-            result.held[node] = _compact(op)
+            result.held[node] = compact(op)
         return result
 
 
-def _compact(op: OpDef | bytes) -> OpDef | bytes:
+def compact(op: OpDef | bytes) -> OpDef | bytes:
+    """As `Ops` holds it."""
     encoded = _encoded(op)
     # A parsed copy, since the op itself would keep alive the whole message that it is part of.
     return encoded if len(encoded) < HEAVY_BYTES else OpDef.FromString(encoded)

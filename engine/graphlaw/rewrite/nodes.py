@@ -1,21 +1,26 @@
 """Adding nodes and setting attributes: the actions that make or change ops."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
 from graphlaw.errors import GraphlawError
 from graphlaw.graph.attributes import PARENT_INDEX, set_value
 from graphlaw.graph.model import Graph
+from graphlaw.graph.ops import NO_KIND, Ops, compact
 from graphlaw.graph.schema import OpDef, TensorDescriptor
 from graphlaw.rewrite.naming import new_names
 from graphlaw.rewrite.request import Conflict, Request
-from graphlaw.rewrite.settings import assign, by_target
+from graphlaw.rewrite.settings import Asked, Target, assign, by_target
 
 _LARGEST_ID = np.iinfo(np.int64).max
+
+_Draft = tuple[int, OpDef, int | bytes]
+"""A node, its op before any setting, and that op's kind or outline."""
 
 
 class Nodes:
@@ -75,24 +80,32 @@ class Nodes:
 
     def _extended(self, old: Graph) -> Graph:
         ids = _unused_ids(old, len(self._names))
-        ops = dict(zip(self._names, self._new_ops(ids), strict=True))
-        settings = by_target(self._request.rows)
-        changed = {*self._cleared, *(target.node for target in settings)}
-        ops |= {node: old.ops.editable(node) for node in changed if node >= 0}
-        for target, asked in settings.items():
-            try:
-                assign(ops[target.node], target, asked)
-            except GraphlawError as fault:
-                raise Conflict(f"{target} of {self._request.name(target.node)} {fault}", asked) from None
-        for node, keys in self._cleared.items():
-            if node >= 0:
-                _clear((*ops[node].input_desc, *ops[node].output_desc), keys)
+        ops: dict[int, OpDef | bytes] = {}
+        alike: defaultdict[Hashable, list[int]] = defaultdict(list)
+        settings: defaultdict[int, list[tuple[Target, Asked]]] = defaultdict(list)
+        for target, asked in by_target(self._request.rows).items():
+            settings[target.node].append((target, asked))
+        changed = (node for node in {**settings, **self._cleared} if node >= 0)
+        # One at a time, since a parsed op is large.
+        for node, op, origin in chain(self._new_ops(ids), _editable(old.ops, changed)):
+            own, cleared = settings.get(node, ()), self._cleared.get(node, ())
+            for target, asked in own:
+                try:
+                    assign(op, target, asked)
+                except GraphlawError as fault:
+                    raise Conflict(f"{target} of {self._request.name(node)} {fault}", asked) from None
+            if cleared and node >= 0:
+                _clear((*op.input_desc, *op.output_desc), cleared)
+            ops[self.number(node)] = compact(op)
+            if origin != NO_KIND:
+                done = [(action, row[1:]) for _, asked in own for action, row in asked]
+                alike[origin, *done, *cleared].append(self.number(node))
         if not ops:
             return old
         likes = [self._patterns[node][0] for node in self._names]
         return replace(
             old,
-            ops=old.ops.updated({self.number(node): op for node, op in ops.items()}),
+            ops=old.ops.updated(ops, alike.values()),
             names=[*old.names, *self._names.values()],
             types=[*old.types, *(self._request.added[node][1] for node in self._names)],
             ids=np.concatenate([old.ids, np.array(ids, np.int64)]),
@@ -102,7 +115,7 @@ class Nodes:
             nodes=np.concatenate([old.nodes, np.fromiter(self._numbers.values(), np.int32)]),
         )
 
-    def _new_ops(self, ids: list[int]) -> Iterable[OpDef]:
+    def _new_ops(self, ids: list[int]) -> Iterator[_Draft]:
         # Copies are mostly alike, and are ordered by name, which keeps those of one producer together.
         body, pattern_op = lru_cache(_body), lru_cache(self._request.graph.ops.__getitem__)
         for (node, name), op_id in zip(self._names.items(), ids, strict=True):
@@ -114,9 +127,14 @@ class Nodes:
                     message = f"{name_of(node)} is to be like output {out} of {name_of(like)}, which does not exist"
                     raise Conflict(message, [("add_node", row)])
                 tensor = tensors[out].SerializeToString()
-            op = OpDef.FromString(body(row[1], tensor, inputs, outputs, tuple(self._cleared.get(node, ()))))
+            op = OpDef.FromString(outline := body(row[1], tensor, inputs, outputs, tuple(self._cleared.get(node, ()))))
             op.name, op.id = name, op_id
-            yield op
+            yield node, op, outline
+
+
+def _editable(ops: Ops, nodes: Iterable[int]) -> Iterator[_Draft]:
+    kinds = ops.kinds.data
+    return ((node, ops.editable(node), kinds[node]) for node in nodes)
 
 
 def _unused_ids(graph: Graph, count: int) -> list[int]:

@@ -107,8 +107,8 @@ class GraphWorld:
         return found
 
     def _take_over(self, previous: GraphWorld) -> None:
-        old = previous.graph.ops.held
-        same = np.flatnonzero(np.fromiter(map(is_, old, self.graph.ops.held), np.bool_))
+        old, new = previous.graph.ops.held, self.graph.ops.held
+        same = slice(None) if old is new else np.flatnonzero(np.fromiter(map(is_, old, new), np.bool_))
         if _same_but_for_ops(previous.graph, self.graph):
             self._orders = dict(previous._orders)
         self._templates = previous._templates
