@@ -21,6 +21,7 @@ from graphlaw.language.policy import Phase
 from graphlaw.language.program import Atom, Program, Role, Rule
 
 COMPILE = "compile"
+_APPLIED = frozenset([*rewrite.ACTIONS, COMPILE])
 
 
 class Stage(NamedTuple):
@@ -95,7 +96,7 @@ def derive_actions(analysis: Analysis, stage: Stage) -> list[Action]:
 @lru_cache(maxsize=256)
 def unimplemented(program: Program) -> set[str]:
     """The actions that the rewriter does not know, and from which no rule derives one that it does."""
-    applied = (each.name for name, each in program.by_host_name.items() if name in (*rewrite.ACTIONS, COMPILE))
+    applied = [each.name for name, each in program.by_host_name.items() if name in _APPLIED]
     return {name for name, each in program.relations.items() if each.role is Role.ACTION} - program.read_by(applied)
 
 

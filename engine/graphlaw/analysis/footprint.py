@@ -9,14 +9,8 @@ from functools import cached_property
 from heapq import nsmallest
 from typing import NamedTuple
 
-from graphlaw.analysis.analysis import Analysis
-from graphlaw.analysis.libraries import library_table, with_library
-from graphlaw.analysis.steps import ALWAYS_APART
-from graphlaw.datalog.table import Table
-from graphlaw.graph import Graph
-from graphlaw.graph.steps import Runs
+from graphlaw.analysis.peak import Totals
 
-LIBRARY = "footprint.dl"
 LISTED = 10
 
 
@@ -75,19 +69,6 @@ class Memory:
     """In a framework's file, the step that all this is about, or the steps that were taken as one."""
 
 
-class Peak(NamedTuple):
-    node: int | None
-    time: int
-    bytes: int
-
-
-class PeakChange(NamedTuple):
-    before_bytes: int
-    after_bytes: int
-    unsized: int
-    """So many tensors of the rewritten graph count in neither."""
-
-
 class Span(NamedTuple):
     """A tensor with a size and a lifetime, as the database codes it."""
 
@@ -100,42 +81,8 @@ class Span(NamedTuple):
     code: int
 
 
-class Footprint:
-    """Evaluates only what is asked for."""
-
-    def __init__(self, analysis: Analysis, steps: tuple[str, ...] = ()) -> None:
-        """`analysis` is under a policy that includes the library."""
-        self.analysis = analysis
-        self.steps = steps
-
-    @classmethod
-    def of(cls, analysis: Analysis) -> Footprint:
-        return cls.highest(with_library(analysis, LIBRARY))
-
-    @classmethod
-    def highest(cls, analysis: Analysis) -> Footprint:
-        """Of the step with the highest peak. Many steps are taken as one, since each apart costs an analysis."""
-        if not (steps := analysis.graph.steps):
-            return cls(analysis)
-        runs = Runs(analysis.graph, steps)
-        groups = [[step] for step in runs.steps] if 0 < len(runs.steps) <= ALWAYS_APART else [list(runs.steps)]
-        parts = (cls(analysis.of_part(runs.part(group)), tuple(step.name for step in group)) for group in groups)
-        return max(parts, key=lambda each: each.peak.bytes)
-
-    def table(self, name: str) -> Table:
-        return library_table(self.analysis, name)
-
-    @cached_property
-    def peak(self) -> Peak:
-        return next((Peak(*row) for row in self.table("peak")), Peak(None, 0, 0))
-
-    @property
-    def arena_bytes(self) -> int | None:
-        return next((size for (size,) in self.table("planned_arena")), None)
-
-    @property
-    def unsized(self) -> int:
-        return self.table("tensor").size - self.table("tensor_bytes").size
+class Footprint(Totals):
+    """With each tensor."""
 
     @cached_property
     def spans(self) -> list[Span]:
@@ -192,16 +139,6 @@ class Footprint:
     @cached_property
     def _sizes(self) -> dict[int, int]:
         return {row[0]: row[1] for row in self.table("tensor_bytes")}
-
-
-def peak_change(rewritten: Analysis, original: Graph) -> PeakChange | None:
-    """None if no size is known, or if the original has a plan, which a rewrite does not keep up."""
-    analysis = with_library(rewritten, LIBRARY, only=("peak", "planned_arena", "tensor", "tensor_bytes"))
-    before = Footprint.highest(analysis.of(original))
-    if before.arena_bytes is not None or not before.peak.bytes:
-        return None
-    after = Footprint.highest(analysis)
-    return PeakChange(before.peak.bytes, after.peak.bytes, after.unsized)
 
 
 def _largest_first(sizes: Iterable[tuple[str, int]]) -> dict[str, int]:

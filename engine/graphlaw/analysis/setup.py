@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.facts.inputs import Facts
@@ -14,8 +14,7 @@ from graphlaw.language.parameters import Params
 from graphlaw.language.policy import Policy
 
 
-@dataclass(frozen=True)
-class Setup:
+class Setup(NamedTuple):
     """It pickles and holds no path, so a worker needs no rule file, store or fact file."""
 
     policy: Policy

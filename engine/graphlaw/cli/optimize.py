@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from graphlaw.analysis.footprint import PeakChange, peak_change
+from graphlaw.analysis.peak import PeakChange, peak_change
 from graphlaw.analysis.pipeline import Result
 from graphlaw.cli import options
 from graphlaw.cli.options import Loader
@@ -15,9 +15,8 @@ from graphlaw.formats.caveats import caveats
 from graphlaw.formats.storage import write
 from graphlaw.graph import Graph
 from graphlaw.report.coverage import coverage_record, grounds_lines
-from graphlaw.report.footprint import peak_line
 from graphlaw.report.records import finding_record, result_record
-from graphlaw.report.text import result_lines, verdict_lines
+from graphlaw.report.text import peak_line, result_lines, verdict_lines
 from graphlaw.session import Session
 
 MAX_NODES_FOR_PEAK = 5_000

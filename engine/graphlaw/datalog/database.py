@@ -83,6 +83,7 @@ class Database(ABC):
     def over(self, world: World) -> Self:
         """A database for other facts with the same symbols. It shares the relations that are only listed."""
         successor = type(self)(self.program, world, self.settings)
+        successor.values = Values(world.symbols, self.settings.params, self.values)
         successor._tables = {name: table for name, table in self._tables.items() if self._is_listed(name)}
         return successor
 

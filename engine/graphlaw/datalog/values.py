@@ -98,11 +98,12 @@ ON_COLUMNS: Mapping[str, Callable[[Column, Column], Column]] = {
 
 
 class Values:
-    def __init__(self, symbols: Symbols, params: Params) -> None:
+    def __init__(self, symbols: Symbols, params: Params, earlier: Values | None = None) -> None:
+        """`earlier` has the same symbols and parameters."""
         self.symbols = symbols
         self._params = params
         self._text_made = 0
-        self._options: dict[p.OneOf, Table] = {}
+        self._options: dict[p.OneOf, Table] = earlier._options if earlier else {}
 
     def value(self, constant: p.Const) -> int | str:
         return self._params.get(constant.parameter, constant.value)

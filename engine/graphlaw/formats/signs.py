@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from types import MappingProxyType
+from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
@@ -23,8 +24,7 @@ def _none(*_: object) -> None:
     return None
 
 
-@dataclass(frozen=True)
-class Signs:
+class Signs(NamedTuple):
     """How to know a format's files. Each test gives the name of a function in the package's `reader`, or None."""
 
     package: str
@@ -39,7 +39,7 @@ class Signs:
     """Asked of each top-level field of a text in turn, with the start of the text."""
     by_name: Callable[[str], str | None] = _none
     """Asked last, of the path of a text."""
-    bundles: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    bundles: Mapping[str, tuple[str, ...]] = MappingProxyType({})
     """A file that makes its folder a model, with the entries beside it that belong to it and are no graphs."""
 
 

@@ -23,6 +23,8 @@ _MOST_KEPT = 1 << 12
 _LOADED = -1
 _LOADING = Lock()
 """Literals are told apart by identity, so threads must agree on one copy of a rule."""
+_TUPLES = (Span, p.Var, p.Const, p.Apply)
+_MAKERS: tuple[object, ...] = (tuple.__new__, *_TUPLES, p.Atom, p.OneOf, p.Compare, p.Negation, p.Aggregation)
 _FIELDS = [each.name for each in fields(p.Rule) if each.init]
 
 
@@ -34,36 +36,23 @@ class _Pickled(NamedTuple):
     rules: bytes
     """Their pickles, compressed as one."""
     shared: tuple[Source | Type, ...]
-    """What many relations have in common. The rules refer to these by their places."""
+    """What many relations have in common."""
 
 
 class _Pickler(pickle.Pickler):
-    shared: dict[Source | Type, int]
+    """Refers to classes and to shared values by their places, so that unpickling runs no Python code."""
+
+    def __init__(self, stream: BytesIO) -> None:
+        super().__init__(stream)
+        self.shared: dict[Source | Type, int] = {}
+
+    def persistent_id(self, value: Any) -> int | None:
+        if type(value) in (Source, Type):
+            return len(_MAKERS) + self.shared.setdefault(value, len(self.shared))
+        return _MAKERS.index(value) if callable(value) and value in _MAKERS else None
 
     def reducer_override(self, value: Any) -> Any:
-        if type(value) in (Source, Type):
-            return _shared, (self.shared.setdefault(value, len(self.shared)),)
-        if type(value) in (Span, p.Var, p.Const):
-            return _named_tuple, (type(value), tuple(value))
-        return NotImplemented
-
-
-def _shared(place: int) -> object:
-    raise pickle.UnpicklingError(f"only an _Unpickler has the shared value {place}")
-
-
-def _named_tuple(kind: type[tuple[Any, ...]], values: tuple[Any, ...]) -> object:
-    raise pickle.UnpicklingError(f"only an _Unpickler makes a {kind.__name__} of {values}")
-
-
-class _Unpickler(pickle.Unpickler):
-    shared: tuple[object, ...]
-
-    def find_class(self, module: str, name: str) -> Any:
-        """The stand-ins give way to functions that need no Python frame."""
-        if module == __name__:
-            return self.shared.__getitem__ if name == _shared.__name__ else tuple.__new__
-        return Span if name == Span.__name__ else getattr(p, name)
+        return (tuple.__new__, (type(value), tuple(value))) if type(value) in _TUPLES else NotImplemented
 
 
 @lru_cache(maxsize=_MOST_KEPT)
@@ -71,13 +60,18 @@ def _pickled(versions: tuple[Rules, ...]) -> _Pickled:
     """The policies of one process share most of their rules."""
     numbers = {rule: number for number, rule in enumerate(dict.fromkeys(rule for each in versions for rule in each))}
     pickler, outlines = _Pickler(stream := BytesIO()), []
-    pickler.shared = {}
     for rule in numbers:
         outlines.append((tuple(outline_of(rule)), stream.tell()))
         pickler.dump([getattr(rule, name) for name in _FIELDS])
         pickler.clear_memo()
     members = [[numbers[rule] for rule in each] for each in versions]
     return _Pickled(pickle.dumps((outlines, members)), zlib.compress(stream.getvalue()), tuple(pickler.shared))
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, stream: BytesIO, shared: tuple[object, ...]) -> None:
+        self.persistent_load = (_MAKERS + shared).__getitem__  # type: ignore[method-assign]
+        super().__init__(stream)
 
 
 class _StoredRule(p.Rule):
@@ -93,9 +87,7 @@ class _StoredRule(p.Rule):
         with _LOADING:
             if self._start != _LOADED:
                 (stream := BytesIO(_decompressed(self._pickled.rules))).seek(self._start)
-                unpickler = _Unpickler(stream)
-                unpickler.shared = self._pickled.shared
-                for field, value in zip(_FIELDS, unpickler.load(), strict=True):
+                for field, value in zip(_FIELDS, _Unpickler(stream, self._pickled.shared).load(), strict=True):
                     setattr(self, field, value)
                 self._start = _LOADED
         return getattr(self, name)

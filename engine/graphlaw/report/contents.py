@@ -11,8 +11,9 @@ from typing import NamedTuple
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.coverage import Coverage, checked
 from graphlaw.analysis.findings import Finding
-from graphlaw.analysis.footprint import LIBRARY, Footprint
+from graphlaw.analysis.footprint import Footprint
 from graphlaw.analysis.libraries import library_table, with_library
+from graphlaw.analysis.peak import LIBRARY
 from graphlaw.analysis.pipeline import Progress, Refusal, Result, advance
 from graphlaw.datalog.proofs.search import Fact
 from graphlaw.explain.proofs import Proofs

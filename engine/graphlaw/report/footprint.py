@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from graphlaw.analysis.footprint import LISTED, Memory, PeakChange, Tensor
-from graphlaw.report.text import counted, size, table_lines
+from graphlaw.analysis.footprint import LISTED, Memory, Tensor
+from graphlaw.report.text import amount, counted, table_lines
 
 ORDER = "the nodes run one at a time, in the file's order"
 ARENA_USES = {
@@ -14,17 +14,6 @@ ARENA_USES = {
     "unshared": "idle then, and kept for one tensor",
     "unused": "used by no tensor",
 }
-
-
-def amount(count: int) -> str:
-    return size(count).removeprefix("+")
-
-
-def peak_line(change: PeakChange) -> str:
-    before, after, unsized = change
-    figures = f"{amount(before)} -> {amount(after)} ({size(after - before) if after != before else 'unchanged'})"
-    rest = f", without {counted(unsized, 'tensor')} of unknown size" if unsized else ""
-    return f"estimated peak of live bytes: {figures}{rest}"
 
 
 def memory_lines(memory: Memory) -> Iterator[str]:

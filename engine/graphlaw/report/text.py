@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from graphlaw.analysis.actions import Action
     from graphlaw.analysis.findings import Finding
+    from graphlaw.analysis.peak import PeakChange
     from graphlaw.analysis.pipeline import Result
     from graphlaw.analysis.queries import Answer
     from graphlaw.datalog.profile import Profile
@@ -41,6 +42,10 @@ def size(count: int) -> str:
     """A number of bytes, with its sign."""
     unit = min((abs(count).bit_length() - 1) // 10, 4)
     return f"{count:+} B" if unit < 1 else f"{count / 1024**unit:+.1f} {'KMGT'[unit - 1]}iB"
+
+
+def amount(count: int) -> str:
+    return size(count).removeprefix("+")
 
 
 def table_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
@@ -100,6 +105,13 @@ def bytes_copied(actions: Sequence[Action]) -> str:
     if not known:
         return "bytes copied: unknown" if unknown else ""
     return f"bytes copied: {size(sum(known))}{f' and {unknown:,} of unknown size' if unknown else ''}"
+
+
+def peak_line(change: PeakChange) -> str:
+    before, after, unsized = change
+    figures = f"{amount(before)} -> {amount(after)} ({size(after - before) if after != before else 'unchanged'})"
+    rest = f", without {counted(unsized, 'tensor')} of unknown size" if unsized else ""
+    return f"estimated peak of live bytes: {figures}{rest}"
 
 
 def action_line(action: Action) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, count, repeat
 from operator import contains
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,7 @@ _BATCH = 1024
 _DIGEST_ABOVE = 128
 
 
-@dataclass(frozen=True, eq=False)
-class OpRelation:
+class OpRelation(NamedTuple):
     """A relation whose first column is a node, and whose other columns follow from a view of that node's op."""
 
     width: int
