@@ -5,30 +5,31 @@ import os
 import platform
 import tempfile
 from pathlib import Path
+from pkgutil import resolve_name
 
 import click
 
 import graphlaw
-from benchmarks import built, commands, conflicts, constructs, decode, evaluator, files, pytorch
 
+# Each worker imports this module, so it names the sections and loads none.
 SECTIONS = {
-    "yardsticks": commands.yardsticks,
-    "reference": commands.reference,
-    "evaluator": lambda _, scale: evaluator.run(scale),
-    "facts": files.facts,
-    "notation": files.notation,
-    "text": files.text_dump,
-    "compiling": files.compiling,
-    "torchair": decode.run,
-    "constructs": constructs.run,
-    "built": built.run,
-    "hostile": commands.hostile,
-    "conflicts": conflicts.run,
-    "scaling": commands.scaling,
-    "pytorch": pytorch.run,
+    "yardsticks": "commands:yardsticks",
+    "reference": "commands:reference",
+    "evaluator": "evaluator:run",
+    "facts": "files:facts",
+    "notation": "files:notation",
+    "text": "files:text_dump",
+    "compiling": "files:compiling",
+    "torchair": "decode:run",
+    "constructs": "constructs:run",
+    "built": "built:run",
+    "hostile": "commands:hostile",
+    "conflicts": "conflicts:run",
+    "scaling": "commands:scaling",
+    "pytorch": "pytorch:run",
 }
 
-ON_REQUEST = {"million": commands.million}
+ON_REQUEST = {"million": "commands:million"}
 
 
 @click.command()
@@ -42,7 +43,7 @@ def main(sections: tuple[str, ...], scale: float) -> None:
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores. Times are CPU seconds.")
     with tempfile.TemporaryDirectory() as folder:
         for name in sections or SECTIONS:
-            (SECTIONS | ON_REQUEST)[name](Path(folder), scale)
+            resolve_name(f"benchmarks.{(SECTIONS | ON_REQUEST)[name]}")(Path(folder), scale)
 
 
 if __name__ == "__main__":

@@ -10,13 +10,13 @@ from pathlib import Path
 from subprocess import run
 
 from benchmarks import graphs
-from benchmarks.measure import Measured, agree, graphlaw, heading, isolated, python, row, stopwatch
+from benchmarks.measure import Measured, agree, best_in_turns, graphlaw, heading, isolated, python, row, stopwatch
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "training.graph"
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "tools"
 PASSES = [("safe", each) for each in ("group", "tailing", "continuous", "kernels", "rw")]
 PASSES += [("ge2020", "rw"), ("ge2026", "mutable"), ("ge2026", "rw")]
-ROUNDS = 5
+ROUNDS, SHORT_ROUNDS = 5, 7
 MARK_FOR_COMPILING = '.import "safe.dl"\nattr_bool(n, "_node_need_compile", true) :- node(n, "Relu").'
 STORE = '{"name": "AIcoreEngine", "engine": "AIcoreEngine", "supports": {"Relu": ["DT_FLOAT"]}, "compile_fails": []}'
 
@@ -110,11 +110,14 @@ def yardsticks(folder: Path, scale: float) -> None:
     further = isolated(_further_query, large)
     report(f"a further query, {large.stem}", further, "loading the graph", further.part)
 
-    imports = python("-c", "import numpy, lark, google.protobuf", best_of=7)
     graphlaw("convert", EXAMPLE, "-o", folder / "example.air")
-    for command in (["check"], ["optimize", "-o", folder / "out.air"]):
-        ours = graphlaw(*command, folder / "example.air", best_of=7)
-        report(f"{command[0]} on the example", ours, "importing numpy, lark and protobuf", imports)
+    works = {"importing": partial(python, "-c", "import numpy, lark, google.protobuf")}
+    for command in ("check", "optimize", "optimize --no-peak"):
+        output = [] if command == "check" else ["-o", folder / "out.air"]
+        works[command] = partial(graphlaw, *command.split(), folder / "example.air", *output)
+    imports, *best = best_in_turns(works.values(), SHORT_ROUNDS)
+    for command, ours in zip([*works][1:], best, strict=True):
+        report(f"{command} on the example", ours, "importing numpy, lark and protobuf", imports)
 
 
 def reference(folder: Path, scale: float) -> None:
@@ -136,9 +139,7 @@ def reference(folder: Path, scale: float) -> None:
     options["safe, all passes, --verify"] = ("--verify",)
     works = [partial(isolated, _parse_in_python, small), partial(isolated, _plain_loop, binary)]
     works += [partial(graphlaw, "optimize", binary, *each, "-o", folder / "out.air") for each in options.values()]
-    # The works take turns, so that a slow spell of the machine cannot fall on one side of a ratio alone.
-    rounds = [[work() for work in works] for _ in range(ROUNDS)]
-    parsing, loop, *best = (min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True))
+    parsing, loop, *best = best_in_turns(works, ROUNDS)
     heading(
         "The reference graph", "work", "graphlaw", f"/ parsing {small.stem} ({parsing})", f"/ a plain loop ({loop})"
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import statistics
 import tracemalloc
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from benchmarks.measure import Measured, agree, heading, isolated, row, stopwatc
 from benchmarks.workloads import WORKLOADS
 
 
-def run(scale: float) -> None:
+def run(_: Path, scale: float) -> None:
     heading(
         "Evaluator",
         "work",

@@ -7,7 +7,8 @@ import os
 import resource
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from subprocess import DEVNULL, PIPE
@@ -45,12 +46,17 @@ def peak_of_children() -> int:
 
 
 def isolated(work: Callable[..., Measured], *arguments: object) -> Measured:
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(work, arguments)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
 
 
 def python(*arguments: object, best_of: int = 1) -> Measured:
     """A whole interpreter, from start to exit. Its answer is its exit status, which must not be a refusal."""
+    return isolated(_python, arguments, best_of)
+
+
+def _python(arguments: tuple[object, ...], best_of: int) -> Measured:
+    """It runs in a small process, since Linux counts a child's peak memory as at least that of its parent."""
     runs = []
     for _ in range(best_of):
         process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=DEVNULL, stderr=PIPE, text=True)
@@ -65,6 +71,12 @@ def python(*arguments: object, best_of: int = 1) -> Measured:
 
 def graphlaw(*arguments: object, best_of: int = 1) -> Measured:
     return python("-m", "graphlaw", *arguments, best_of=best_of)
+
+
+def best_in_turns(works: Collection[Callable[[], Measured]], rounds: int) -> list[Measured]:
+    """The works take turns, so that a slow spell of the machine cannot fall on one side of a ratio alone."""
+    results = [[work() for work in works] for _ in range(rounds)]
+    return [min(runs, key=lambda run: run.seconds) for runs in zip(*results, strict=True)]
 
 
 def row(*cells: object) -> None:
