@@ -58,6 +58,33 @@ def test_a_question_may_ask(tmp_path, engine, waivers, body, nodes):
     assert "".join(row["n"] for row in rows) == nodes
 
 
+@pytest.mark.parametrize(
+    ("waivers", "classes"),
+    [
+        ("", ["abc"]),
+        (".waive bad(_, 1).", ["abc"]),
+        ('.waive bad("a", 1). .waive bad({"a", "b"}, i) :- i > 1.', ["a", "b", "c"]),
+        ('.waive bad(n, i) :- !node(n, "Relu"), rank(m, i), node(m, "Print").', ["ac", "b"]),
+        (".waive bad(n, 1) :- edge(n, _, m, _), k = count : edge(m, _, _, _), k > 0.", ["a", "bc"]),
+        (".waive bad(n, i) :- rank(n, i).", []),
+        ('.waive bad(n, i) :- node(n, "Relu"), rank(n, j), i < j.', ["ac"]),
+        (".waive bad(n, i) :- edge(n, _, m, _), rank(m, i).", ["c"]),
+        (".waive bad(n, i) :- !rank(n, i).", []),
+    ],
+)
+def test_rows_of_one_class_are_waived_alike(tmp_path, engine, waivers, classes):
+    question = "node(n, _), c = class : waived bad(n, _)"
+    rows = graphlaw.query(graphlaw.loads(GRAPH), question, policy(tmp_path, waivers), engine)
+    assert sorted({"".join(other["n"] for other in rows if other["c"] == row["c"]) for row in rows}) == classes
+
+
+def test_a_class_can_be_explained(tmp_path):
+    rules = ".decl kind(n: Node, class: symbol)\nkind(n, class) :- node(n, _), class = class : waived bad(n, _).\n"
+    mine = policy(tmp_path, rules + '.waive bad("a", 1). .waive bad(n, i) :- name(n, "b"), rank(n, i).')
+    assert "class : waived" in str(graphlaw.why(graphlaw.loads(GRAPH), 'kind("a", _)', mine))
+    assert ".waive bad(n, i)" in str(graphlaw.why(graphlaw.loads(GRAPH), 'kind("b", _)', mine))
+
+
 def test_why_not_names_the_waiver(tmp_path):
     mine = policy(tmp_path, '.waive bad(n, _) :- node(n, "Print").')
     assert "stopped by .waive bad(n, _)" in str(graphlaw.why(graphlaw.loads(GRAPH), 'suspect("c", _)', mine))
@@ -67,6 +94,7 @@ def test_why_not_names_the_waiver(tmp_path):
     ("text", "message"),
     [
         ("suspect(n, 0) :- node(n, _), !waived bad(n, i).", "'i' has no value"),
+        ("suspect(n, 0) :- node(n, _), _ = class : waived bad(m, _).", "'m' has no value"),
         (".waive bad(n, 2) :- waived bad(n, 1).", "cannot ask what is waived"),
     ],
 )

@@ -142,6 +142,9 @@ class Builder:
     def waived(self, span: Span, row: s.Call) -> s.Waived:
         return s.Waived(row.name, row.arguments, span)
 
+    def waiver_class(self, span: Span, row: s.Call) -> s.Aggregate:
+        return s.Aggregate("class", None, self.waived(row.span, row), span)
+
     def conjunction(self, span: Span, *parts: Any) -> s.And:
         return s.And(tuple(map(_condition, parts)), span)
 

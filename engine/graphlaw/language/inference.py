@@ -129,7 +129,7 @@ class Inference:
     def _aggregation(self, aggregation: p.Aggregation) -> None:
         self.body(aggregation.body)
         aggregation.keys = tuple(key._replace(on_text=self._is_text(key.variable)) for key in aggregation.keys)
-        result = NUMBER
+        result = SYMBOL if aggregation.function == "class" else NUMBER
         if aggregation.target and aggregation.function == "sum":
             self._expect(aggregation.target, NUMBER)
         elif aggregation.target:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from graphlaw.language import program as p
+from graphlaw.language.types import NUMBER
 
 Vetoes = Mapping[str, Sequence[p.Rule]]
 """By relation. A veto's head is the pattern that it stops."""
@@ -54,6 +55,8 @@ def _answered(literal: p.Literal, vetoes: Vetoes) -> p.Body:
         case p.Waived():
             spared = p.Negation((literal,), p.variables_of(literal), literal.span)
             return (replace(spared, body=_answered(spared, vetoes) or (_always(literal),)),)
+        case p.Aggregation(function="class", body=(*_, p.Waived() as row)):
+            return tuple(_class_of(literal, row, vetoes.get(row.relation, ())))
         case p.Negation() | p.Aggregation():
             return (replace(literal, body=answered(literal.body, vetoes) or (_always(literal),)),)
     return (literal,)
@@ -65,9 +68,9 @@ def _always(literal: p.Literal) -> p.Compare:
 
 
 def _with_body(rule: p.Rule, body: p.Body, vetoes: Sequence[p.Rule]) -> p.Rule:
-    return replace(
-        rule, body=body, types={name: type_ for each in (*vetoes, rule) for name, type_ in each.types.items()}
-    )
+    digits = {each.result.name: NUMBER for each, _ in p.walk(body) if isinstance(each, p.Aggregation)}
+    types = {name: type_ for each in (*vetoes, rule) for name, type_ in each.types.items()}
+    return replace(rule, body=body, types=digits | types)
 
 
 def _is_open(argument: p.Term) -> bool:
@@ -87,6 +90,40 @@ def _unless(veto: p.Rule, row: p.Atom | p.Waived) -> p.Negation:
     matches = (p.Compare("=", pattern, argument, pattern.span) for pattern, argument in pairs)
     outer = {variable.name: variable for variable in p.variables_of(row)}
     return p.Negation((*matches, *veto.body), tuple(outer.values()), veto.span, len(pairs))
+
+
+def _class_of(asked: p.Aggregation, row: p.Waived, vetoes: Sequence[p.Rule]) -> Iterator[p.Literal]:
+    """A digit for each veto says whether the row meets what that asks of the given columns alone.
+
+    A veto that relates those to the open columns has no digit. A row that it may match has no class.
+    """
+    digits: list[p.Expression] = [p.Const("", asked.span)]
+    for veto in vetoes:
+        conditions, relates = _about_given(veto, row)
+        body = (*asked.body[:-1], *_unless(replace(veto, body=conditions), row).body) or (_always(row),)
+        unmet = p.Negation(body, asked.outer, veto.span, len(body) - len(conditions))
+        if relates:
+            yield unmet
+        else:
+            digit = p.Var(f"{asked.result.name}.{len(digits)}", asked.span)
+            yield p.Aggregation(digit, "count", None, (unmet,), asked.outer, asked.span)
+            digits.append(p.Apply("to_string", (digit,), asked.span))
+    yield p.Compare("=", asked.result, p.Apply("cat", tuple(digits), asked.span), asked.span)
+
+
+def _about_given(veto: p.Rule, row: p.Waived) -> tuple[p.Body, bool]:
+    """Conditions of the veto that can be tested where the row has `_`s, and whether it relates those to the rest."""
+    pairs = list(zip(veto.head.arguments, row.arguments, strict=True))
+    given = {each.name for each in p.variables_in(pattern for pattern, argument in pairs if not _is_open(argument))}
+    unknown = {each.name for each in p.variables_in(pattern for pattern, argument in pairs if _is_open(argument))}
+    names = {literal: {each.name for each in p.variables_of(literal)} for literal in veto.body}
+    repeats, linked = bool(given & unknown), set[p.Literal]()
+    while more := {literal for literal in veto.body if (names[literal] & unknown) - given} - linked:
+        linked |= more
+        unknown.update(*(names[literal] for literal in more))
+    relating = {literal for literal in linked if names[literal] & given}
+    kept = (each for each in veto.body if each not in linked or (each in relating and isinstance(each, p.Atom)))
+    return tuple(kept), repeats or bool(relating)
 
 
 def _depends_on(veto: p.Rule, relation: str, rules: Sequence[p.Rule]) -> bool:
