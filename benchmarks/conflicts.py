@@ -103,6 +103,19 @@ def writers_in_a_loop(count: int) -> ModelDef:
     return _in_a_loop(body)
 
 
+def lagging_readers(count: int) -> ModelDef:
+    """One loop with a chain of writers, and then readers that the next iteration does not wait for."""
+
+    def body(g: Builder, ref: str, last: str) -> list[str]:
+        for i in range(count):
+            last = g.op(f"step{i}", "AssignAdd", ref, last)
+        for i in range(count):
+            g.op(f"use{i}", "Neg", last)
+        return [last]
+
+    return _in_a_loop(body)
+
+
 def _updates_of_pieces(g: Builder, source: str, value: str, count: int, pairs: int) -> list[str]:
     cut = g.op("cut", "Split", source, outputs=2 * pairs, marks=IN_PLACE)
     return [
@@ -333,6 +346,15 @@ def copies_beside_races(count: int) -> ModelDef:
     return g.finish("input", after=ends)
 
 
+def lookups_beside_changes(count: int) -> ModelDef:
+    g, ends = Builder(), []
+    table, key = g.op("table", "MutableHashTableV2"), g.op("input", "Data")
+    for i in range(count):
+        ends.append(g.op(f"fill{i}", "LookupTableInsertV2", table, key, key))
+        ends.append(g.op(f"find{i}", "LookupTableFindV2", table, key, key))
+    return g.finish(key, after=ends)
+
+
 def lost_order(count: int) -> tuple[ModelDef, ModelDef]:
     def graph(ordered: bool) -> ModelDef:
         g = _with_a_variable()
@@ -414,13 +436,64 @@ SOUND_BUT_UNJUDGED = {"unjudged_results"}
 """The findings among those whose rewrite is sound, so that `verify` accepts a small one."""
 COMMANDS = ("check", "optimize, safe", "optimize, lean", "verify")
 WAIVERS = {
-    "the races of some victims waived": '.waive race(_, victim) :- node(victim, {"Relu", "AssignAdd"}).',
-    "the races of some writers waived": ".waive race(writer, _) :- rank(writer, i), i % 100 > 0.",
+    "the races of some victims waived": (
+        writers_beside_readers,
+        '.waive race(_, victim) :- node(victim, {"Relu", "AssignAdd"}).',
+    ),
+    "the races of some writers waived": (
+        writers_beside_readers,
+        ".waive race(writer, _) :- rank(writer, i), i % 100 > 0.",
+    ),
+    "a few races waived by name": (
+        writers_beside_readers,
+        '.waive race("step0", "reader0"). .waive race("step0", "reader3"). .waive race("step1", "step0").',
+    ),
+    "the races of two op types waived": (
+        writers_beside_readers,
+        '.waive race(w, v) :- node(w, "AssignAdd"), node(v, {"Relu", "AssignAdd"}).',
+    ),
+    "races waived by a condition on both": (
+        writers_beside_readers,
+        ".waive race(w, v) :- rank(w, i), rank(v, j), i != j.",
+    ),
+    "the races of two op types waived, in a loop": (
+        writers_in_a_loop,
+        '.waive race(w, v) :- node(w, "AssignAdd"), node(v, "AssignAdd").',
+    ),
+    "the races between iterations of two op types waived": (
+        lagging_readers,
+        '.waive race_between_iterations(w, v, _, _) :- node(w, "AssignAdd"), node(v, "Neg").',
+    ),
+    "races between iterations waived by a condition on both": (
+        lagging_readers,
+        ".waive race_between_iterations(w, v, _, _) :- rank(w, i), rank(v, j), i != j.",
+    ),
+    "the unordered lookups of two op types waived": (
+        lookups_beside_changes,
+        '.waive unordered_lookup(w, v) :- node(w, "LookupTableInsertV2"), node(v, "LookupTableFindV2").',
+    ),
+    "a few overwritten results waived by name": (
+        writers_after_ifs,
+        '.waive branch_result_overwritten("step0", {"0/use", "2/use"}, _, _, _).',
+    ),
+    "the overwritten results of two op types waived": (
+        writers_after_ifs,
+        '.waive branch_result_overwritten(w, v, _, _, _) :- node(w, "AssignAdd"), node(v, "Neg").',
+    ),
+    "overwritten results waived by a condition on both": (
+        writers_after_ifs,
+        ".waive branch_result_overwritten(w, v, _, _, _) :- rank(w, i), rank(v, j), i != j.",
+    ),
+    "the overwritten results of a Case waived, in a loop": (
+        updating_case,
+        '.waive branch_result_overwritten(w, v, _, _, _) :- node(w, "AssignAdd"), node(v, "Neg").',
+    ),
 }
+"""Each gives a shape, and the waivers that it is checked with."""
 
 
 def waiving(waiver: str) -> str:
-    return f'.import "safe.dl"\n{WAIVERS[waiver]}'
+    return f'.import "safe.dl"\n{WAIVERS[waiver][1]}'
 
 
 def run(folder: Path, scale: float) -> None:
@@ -467,7 +540,7 @@ def _faulty(fault: str, sizes: list[int]) -> Measured:
 def _waived(waiver: str, sizes: list[int]) -> Measured:
     tables = []
     for size in sizes:
-        graph = loads(writers_beside_readers(size).SerializeToString())
+        graph = loads(WAIVERS[waiver][0](size).SerializeToString())
         with stopwatch() as measured:
             check(graph, waiving(waiver))
         tables.append({"check": measured.seconds})

@@ -39,10 +39,11 @@ def test_a_faulty_rewrite_lists_no_pairs(fault):
 
 
 @pytest.mark.parametrize("waiver", conflicts.WAIVERS)
-def test_a_waiver_of_many_races_lists_no_pairs(waiver):
-    graph = graphlaw.loads(conflicts.writers_beside_readers(SIZE).SerializeToString())
-    findings = graphlaw.check(graph, conflicts.waiving(waiver), budget=budget_of(graph))
-    assert any(finding.rule == "race" for finding in findings)
+def test_a_waiver_of_many_findings_lists_no_pairs(waiver):
+    graph = graphlaw.loads(conflicts.WAIVERS[waiver][0](SIZE).SerializeToString())
+    params = {"most_tried": 10 * SIZE}
+    findings = graphlaw.check(graph, conflicts.waiving(waiver), budget=budget_of(graph), params=params)
+    assert any(finding.rule.startswith("untried") for finding in findings) == ("a condition on both" in waiver)
 
 
 @pytest.mark.parametrize("shape", [conflicts.branches, conflicts.writers_around_readers])
