@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pytest
 
-from graphlaw.algorithms import bitsets, inheritance, unordered
+from graphlaw.algorithms import bitsets, inheritance, shared_sets, unordered
 from graphlaw.analysis.algorithms import ALGORITHMS
 from support.algorithms import computed
 from support.member_sets import Setting
@@ -16,6 +16,7 @@ pytestmark = pytest.mark.parametrize("seed", range(6))
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(bitsets, "BLOCK_BITS", 13)
+    monkeypatch.setattr(shared_sets, "LEAF_BITS", 3)
 
 
 def random_parts(rng, ports):
@@ -162,3 +163,25 @@ def test_sides_are_handed_on_by_any_step_and_by_all_joins(seed, monkeypatch):
     for limit, found in ((most, []), (most - 1, [most])):
         monkeypatch.setattr(inheritance, "MANY_SIDES", limit)
         assert [len(sides[vertex]) for (vertex,) in computed("many_sided", None, *flow)] == found
+
+
+def test_shared_sets_are_sets(seed):
+    rng, sets = random.Random(seed), shared_sets.SharedSets(40)
+    known = {0: frozenset()}
+    for _ in range(300):
+        (a, one), (b, other), element = *rng.choices(list(known.items()), k=2), rng.randrange(40)
+        made = sets.adding(a, element), sets.union(a, b), sets.intersection(a, b), sets.difference(a, b)
+        for number, expected in zip(made, (one | {element}, one | other, one & other, one - other), strict=True):
+            assert list(sets.elements(number)) == sorted(expected, reverse=True)
+            assert (sets.sizes[number], sets.has(number, element)) == (len(expected), element in expected)
+            known[number] = expected
+    assert len(set(known.values())) == len(known)
+
+
+def test_a_chain_of_sets_shares_its_branches(seed):
+    size = 500 + seed
+    sets, chain = shared_sets.SharedSets(size), [0]
+    for element in random.Random(seed).sample(range(size), size):
+        chain.append(sets.adding(chain[-1], element))
+        sets.difference(chain[-1], chain[len(chain) // 2])
+    assert len(sets.sizes) < 4 * size * size.bit_length()

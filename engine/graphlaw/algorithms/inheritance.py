@@ -5,15 +5,16 @@ all that each of its `joins` (src, dst) brings. One that a cycle leads to has no
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, reduce
 from itertools import islice
 from operator import and_
 
 import numpy as np
 
-from graphlaw.algorithms.bitsets import elements, grouped, union
-from graphlaw.algorithms.columns import Column, adjacency
+from graphlaw.algorithms.bitsets import grouped, union
+from graphlaw.algorithms.columns import Column, adjacency, spans
+from graphlaw.algorithms.shared_sets import SharedSets
 from graphlaw.algorithms.topological import walk
 
 MANY_SIDES = 32
@@ -21,140 +22,173 @@ MANY_SIDES = 32
 Side = tuple[int, int]
 
 
-def _in_turn(
-    seeds: Sequence[Column], steps: Sequence[Column], joins: Sequence[Column]
-) -> Iterator[tuple[int, Sequence[Side], list[int], list[int]]]:
-    """Each vertex in topological order, with its seeds and the sources of its steps and of its joins."""
-    own = defaultdict(list)
-    for vertex, choice, side in zip(*(column.tolist() for column in seeds), strict=True):
-        own[vertex].append((choice, side))
-    src, dst = (np.concatenate(pair) for pair in zip(steps, joins, strict=True))
-    values = np.unique(np.concatenate([seeds[0], src, dst]))
-    (step_starts, stepped), (join_starts, joined) = (
-        adjacency(len(values), values.searchsorted(edges[1]), edges[0]) for edges in (steps, joins)
-    )
-    numbers = walk(len(values), values.searchsorted(src), values.searchsorted(dst)).vertices
-    for i, vertex in zip(numbers.tolist(), values[numbers].tolist(), strict=True):
-        sources = stepped[step_starts[i] : step_starts[i + 1]], joined[join_starts[i] : join_starts[i + 1]]
-        yield vertex, own.get(vertex, ()), *sources
+class _Flow:
+    """Numbers the vertices by their place in `values`. Most of them only hand on the sides of their `source`."""
+
+    def __init__(self, seeds: Sequence[Column], steps: Sequence[Column], joins: Sequence[Column]) -> None:
+        columns = (seeds[0], *steps, *joins)
+        self.values, numbers = np.unique(np.concatenate(columns), return_inverse=True)
+        seeded, src, dst, joining, joined = np.split(numbers, np.cumsum([len(each) for each in columns[:-1]]))
+        size = len(self.values)
+        visited = walk(size, np.concatenate([src, joining]), np.concatenate([dst, joined])).vertices
+        passing = np.zeros(size, np.bool_)
+        passing[visited] = np.bincount(dst, minlength=size)[visited] == 1
+        passing[seeded] = passing[joined] = False
+        self.source = np.arange(size)
+        self.source[dst[passing[dst]]] = src[passing[dst]]
+        while passing[self.source].any():
+            self.source = self.source[self.source]
+        self._turns = visited[~passing[visited]]
+        self._seeds = seeded, *seeds[1:]
+        self._steps = adjacency(size, dst[~passing[dst]], self.source[src[~passing[dst]]])
+        self._joins = adjacency(size, joined, self.source[joining])
+
+    def in_turn(self) -> Iterator[tuple[int, Sequence[Side], list[int], list[int]]]:
+        """Each source in topological order, with its seeds and the sources of its steps and of its joins."""
+        own = defaultdict(list)
+        for vertex, choice, side in zip(*(column.tolist() for column in self._seeds), strict=True):
+            own[vertex].append((choice, side))
+        (step_starts, stepped), (join_starts, joined) = self._steps, self._joins
+        for i in self._turns.tolist():
+            sources = stepped[step_starts[i] : step_starts[i + 1]], joined[join_starts[i] : join_starts[i + 1]]
+            yield i, own.get(i, ()), *sources
 
 
 def first_with_many_sides(seeds: Sequence[Column], steps: Sequence[Column], joins: Sequence[Column]) -> Column:
     """One vertex that has more than MANY_SIDES, or none."""
+    flow = _Flow(seeds, steps, joins)
     sides: dict[int, frozenset[Side]] = {}
-    for vertex, own, stepped, joined in _in_turn(seeds, steps, joins):
+    for vertex, own, stepped, joined in flow.in_turn():
         common = reduce(and_, (sides[src] for src in joined)) if joined else frozenset()
         sides[vertex] = common.union(own, *(sides[src] for src in stepped))
         if len(sides[vertex]) > MANY_SIDES:
-            return np.array([vertex], seeds[0].dtype)
+            return flow.values[[vertex]]
     return seeds[0][:0]
 
 
 class Inheritance:
-    """Each distinct set of sides has a number, and is held as bits. Set 0 is empty.
+    """Each side has a number, and each vertex one of the `SharedSets` of those.
 
     The sets form a tree, in which each has for its base an earlier set that it mostly adds just one side to.
     """
 
     def __init__(self, seeds: Sequence[Column], steps: Sequence[Column], joins: Sequence[Column]) -> None:
-        self._bits, self._bases = [0], [0]
-        # The length is part of a key, since the hash of an integer repeats every 61 bits.
-        self._numbers = {(0, 0): 0}
-        self._set_of: dict[int, int] = {}
-        bit_of: dict[Side, int] = {}
-        for vertex, own, stepped, joined in _in_turn(seeds, steps, joins):
-            parts = {self._set_of[src] for src in stepped}
+        flow = _Flow(seeds, steps, joins)
+        self._sets = SharedSets(len(seeds[0]))
+        self._bases: dict[int, int] = {}
+        self._extensions: dict[tuple[int, int], list[int]] = {}
+        """The seeds that made a set from another, where they are all that it adds."""
+        set_of = [0] * len(flow.values)
+        number_of: dict[Side, int] = {}
+        for vertex, own, stepped, joined in flow.in_turn():
+            parts = {set_of[src] for src in stepped}
             if joined:
-                parts.add(self._common({self._set_of[src] for src in joined}))
-            self._set_of[vertex] = self._united(parts, [bit_of.setdefault(side, len(bit_of)) for side in own])
-        self._sides = list(bit_of)
+                parts.add(self._common({set_of[src] for src in joined}))
+            set_of[vertex] = self._united(parts, [number_of.setdefault(side, len(number_of)) for side in own])
+        self._sides = list(number_of)
+        self._vertices, self._own_sets = flow.values, np.array(set_of, np.int64)[flow.source]
 
     def _common(self, parts: set[int]) -> int:
-        bits, base = reduce(and_, (self._bits[part] for part in parts)), min(parts)
-        if (known := self._numbers.get((bits.bit_length(), bits))) is not None:
-            return known
-        while self._bits[base] & ~bits:
-            base = self._bases[base]
-        return self._number(bits, base)
+        common, base = reduce(self._sets.intersection, parts), min(parts, key=self._sets.sizes.__getitem__)
+        if common and common not in self._bases:
+            while self._sets.difference(base, common):
+                base = self._bases[base]
+            self._bases[common] = base
+        return common
 
     def _united(self, parts: set[int], own: list[int]) -> int:
         parts.discard(0)
         if len(parts) <= 1 and not own:
             return max(parts, default=0)
-        bits = reduce(union, [*(self._bits[part] for part in parts), *(1 << bit for bit in own)])
-        return self._number(bits, max(parts, key=lambda part: self._bits[part].bit_count(), default=0))
+        inherited = reduce(self._sets.union, parts, 0)
+        united = reduce(self._sets.adding, own, inherited)
+        if self._sets.sizes[united] == self._sets.sizes[inherited] + len(own):
+            self._extensions[united, inherited] = own
+        self._bases.setdefault(united, max(parts, key=self._sets.sizes.__getitem__, default=0))
+        return united
 
-    def _number(self, bits: int, base: int) -> int:
-        number = self._numbers.setdefault((bits.bit_length(), bits), len(self._bits))
-        if number == len(self._bits):
-            self._bits.append(bits)
-            self._bases.append(base)
-        return number
+    def _sets_of(self, vertices: Column) -> Column:
+        sets = np.zeros(len(vertices), np.int64)
+        places = self._vertices.searchsorted(vertices)
+        known = places < self._vertices.searchsorted(vertices, "right")
+        sets[known] = self._own_sets[places[known]]
+        return sets
 
-    def lacking(self, pairs: Sequence[Column]) -> Iterator[tuple[int, int, int, int]]:
+    def lacking(self, pairs: Sequence[Column]) -> list[Column]:
         """For the pairs (a, b), rows (a, b, choice, side) of what a has and b has not: up to MANY_SIDES each."""
-        for a, b in zip(*(column.tolist() for column in pairs), strict=True):
-            if (one := self._set_of.get(a, 0)) != (other := self._set_of.get(b, 0)):
-                bits = islice(elements(self._bits[one] & ~self._bits[other]), MANY_SIDES)
-                yield from ((a, b, *self._sides[bit]) for bit in bits)
+        return self._listed(pairs, lambda one, other: self._sets.elements(self._sets.difference(one, other)))
 
-    def dividing(self, pairs: Sequence[Column]) -> Iterator[tuple[int, int, int]]:
+    def dividing(self, pairs: Sequence[Column]) -> list[Column]:
         """For the pairs (a, b), rows (a, b, choice) where both have sides, but no common one: up to MANY_SIDES each."""
-        of_choice = grouped(choice for choice, _ in self._sides)
+        sets = self._sets
+        of_choice = {choice: reduce(sets.adding, sides, 0) for choice, sides in self._sides_of_choices.items()}
         # For each set, all the sides of the choices that it has a side of.
-        spans = [0]
-        for bits, base in zip(self._bits[1:], self._bases[1:], strict=True):
-            added = (of_choice[choice] for choice in self._by_choice(bits ^ self._bits[base]))
-            spans.append(reduce(union, added, spans[base]))
+        spanned = {0: 0}
+        for number, base in self._bases.items():
+            spanned[number] = reduce(sets.union, map(of_choice.__getitem__, self._added(number, base)), spanned[base])
 
-        def choices(one: int, other: int) -> Iterator[int]:
-            common = self._bits[one] & self._bits[other]
-            left = spans[one] & self._bits[other] ^ common
-            while left:
-                choice = self._sides[left.bit_length() - 1][0]
-                left &= ~of_choice[choice]
-                if not common & of_choice[choice]:
-                    yield choice
+        def sides(one: int, other: int) -> Iterator[int]:
+            seen = set()
+            for side in sets.elements(sets.intersection(spanned[one], sets.difference(other, one))):
+                if (choice := self._sides[side][0]) not in seen:
+                    seen.add(choice)
+                    if not sets.intersection(sets.intersection(of_choice[choice], one), other):
+                        yield side
 
-        for a, b in zip(*(column.tolist() for column in pairs), strict=True):
-            found = choices(self._set_of.get(a, 0), self._set_of.get(b, 0))
-            yield from ((a, b, choice) for choice in islice(found, MANY_SIDES))
+        return self._listed(pairs, sides)[:3]
+
+    def _listed(self, pairs: Sequence[Column], sides: Callable[[int, int], Iterator[int]]) -> list[Column]:
+        """Rows (a, b, choice, side) for the first `sides` of the sets of a and b. Each two sets are asked once."""
+        one, other = map(self._sets_of, pairs)
+        asked, kinds = np.unique(one << 32 | other, return_inverse=True)
+        found: list[int] = []
+        ends = [0]
+        for both in asked.tolist():
+            found += islice(sides(*divmod(both, 1 << 32)), MANY_SIDES)
+            ends.append(len(found))
+        rows, places = spans(np.array(ends)[kinds], np.diff(ends)[kinds])
+        columns = np.array(self._sides, np.int64).reshape(-1, 2)[np.array(found, np.int64)].T
+        return [*(column[rows] for column in pairs), *(column[places] for column in columns)]
 
     def opposed(self, members: Column, vertices: Column) -> list[int]:
         """For each vertex, the set of the members that share a choice with it, and no side of that choice."""
-        holders = self._holders(members)
-        choice_bits: defaultdict[int, list[int]] = defaultdict(list)
-        choosers: defaultdict[int, int] = defaultdict(int)
-        for bit, (choice, _) in enumerate(self._sides):
-            choice_bits[choice].append(bit)
-            choosers[choice] = union(choosers[choice], holders[bit])
-        opposed = [0]
-        for bits, base in zip(self._bits[1:], self._bases[1:], strict=True):
+        holders, sides_of = self._holders(members), self._sides_of_choices
+        choosers = {choice: reduce(union, (holders[side] for side in sides)) for choice, sides in sides_of.items()}
+        opposed = {0: 0}
+        for number, base in self._bases.items():
             # A second side of a choice takes back what the first excluded, so start from a set that has neither.
-            taken = self._by_choice(bits ^ self._bits[base])
-            while any(self._bits[base] >> bit & 1 for choice in taken for bit in choice_bits[choice]):
+            taken = self._added(number, base)
+            while any(self._sets.has(base, side) for choice in taken for side in sides_of[choice]):
                 base = self._bases[base]
-                taken = self._by_choice(bits ^ self._bits[base])
+                taken = self._added(number, base)
             found = opposed[base]
             for choice, own in taken.items():
-                found = union(found, choosers[choice] ^ reduce(union, (holders[bit] for bit in own)))
-            opposed.append(found)
-        return [opposed[self._set_of.get(vertex, 0)] for vertex in vertices.tolist()]
+                found = union(found, choosers[choice] ^ reduce(union, (holders[side] for side in own)))
+            opposed[number] = found
+        return [opposed[number] for number in self._sets_of(vertices).tolist()]
 
     def _holders(self, members: Column) -> list[int]:
         """For each side, the set of the members that have it."""
-        below = grouped(self._set_of.get(member, 0) for member in members.tolist())
+        below = grouped(self._sets_of(members).tolist())
         holders = [0] * len(self._sides)
-        for number in range(len(self._bits) - 1, 0, -1):
+        for number, base in reversed(self._bases.items()):
             if found := below.pop(number, 0):
-                base = self._bases[number]
                 below[base] = union(below.get(base, 0), found)
-                for bit in elements(self._bits[number] ^ self._bits[base]):
-                    holders[bit] = union(holders[bit], found)
+                for sides in self._added(number, base).values():
+                    for side in sides:
+                        holders[side] = union(holders[side], found)
         return holders
 
-    def _by_choice(self, bits: int) -> dict[int, list[int]]:
+    @cached_property
+    def _sides_of_choices(self) -> dict[int, list[int]]:
+        sides = defaultdict(list)
+        for side, (choice, _) in enumerate(self._sides):
+            sides[choice].append(side)
+        return sides
+
+    def _added(self, number: int, base: int) -> dict[int, list[int]]:
+        """By choice, the sides that a set has and the other has not."""
         choices = defaultdict(list)
-        for bit in elements(bits):
-            choices[self._sides[bit][0]].append(bit)
+        for side in self._extensions.get((number, base)) or self._sets.elements(self._sets.difference(number, base)):
+            choices[self._sides[side][0]].append(side)
         return choices

@@ -142,11 +142,11 @@ def _bridges(call: Call, pairs: Rows, edges: Rows) -> Rows:
 
 
 def _lacking_sides(_: Call, pairs: Rows, *flow: Rows) -> Rows:
-    return list(np.array(list(Inheritance(*flow).lacking(pairs)), np.int64).reshape(-1, 4).T)
+    return Inheritance(*flow).lacking(pairs)
 
 
 def _opposed_sides(_: Call, pairs: Rows, *flow: Rows) -> Rows:
-    return list(np.array(list(Inheritance(*flow).dividing(pairs)), np.int64).reshape(-1, 3).T)
+    return Inheritance(*flow).dividing(pairs)
 
 
 def _flooded(function: Function, call: Call, seeds: Rows, steps: Rows) -> Rows:
