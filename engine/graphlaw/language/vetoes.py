@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from graphlaw.language import program as p
 from graphlaw.language.types import NUMBER
@@ -24,10 +24,11 @@ def by_relation(vetoes: Iterable[p.Rule]) -> Vetoes:
 def with_vetoes(rules: Sequence[p.Rule], vetoes: Sequence[p.Rule]) -> Iterator[p.Rule]:
     """Each veto becomes one more negation in the rules that it applies to."""
     grouped = by_relation(vetoes)
+    depends_on = _dependence([*rules, *vetoes]) if vetoes else lambda _veto, _relation: False
     for rule in rules:
         if asked := _asked_by(rule):
             known = [veto for name in asked for veto in grouped.get(name, ())]
-            known = [veto for veto in known if not _depends_on(veto, rule.head.relation, [*rules, *vetoes])]
+            known = [veto for veto in known if not depends_on(veto, rule.head.relation)]
             rule = _with_body(rule, answered(rule.body, by_relation(known)), known)
         if own := grouped.get(rule.head.relation):
             rule = _with_body(rule, (*rule.body, *(_unless(veto, rule.head) for veto in own)), own)
@@ -126,11 +127,20 @@ def _about_given(veto: p.Rule, row: p.Waived) -> tuple[p.Body, bool]:
     return tuple(kept), repeats or bool(relating)
 
 
-def _depends_on(veto: p.Rule, relation: str, rules: Sequence[p.Rule]) -> bool:
-    """Such a veto cannot be known while the relation is derived. It still stops the rows that it matches."""
-    defining, reached, queue = by_relation(rules), set[str](), [veto]
-    while queue:
-        read = {each.relation for each, _ in p.walk(queue.pop().body) if isinstance(each, p.Atom | p.Waived)} - reached
-        reached |= read
-        queue += (rule for name in read for rule in defining.get(name, ()))
-    return relation in reached
+def _dependence(rules: Sequence[p.Rule]) -> Callable[[p.Rule, str], bool]:
+    """Whether a veto depends on a relation. It then cannot be known while that is derived, but still stops its rows."""
+    defining = by_relation(rules)
+
+    @cache
+    def reached_from(read: frozenset[str]) -> set[str]:
+        reached, fresh = set[str](), set(read)
+        while fresh:
+            reached |= fresh
+            fresh = {each for name in fresh for rule in defining.get(name, ()) for each in _read_by(rule)} - reached
+        return reached
+
+    return lambda veto, relation: relation in reached_from(_read_by(veto))
+
+
+def _read_by(rule: p.Rule) -> frozenset[str]:
+    return frozenset(each.relation for each, _ in p.walk(rule.body) if isinstance(each, p.Atom | p.Waived))
