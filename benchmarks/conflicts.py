@@ -346,6 +346,25 @@ def copies_beside_races(count: int) -> ModelDef:
     return g.finish("input", after=ends)
 
 
+def garbage_beside_readers(count: int) -> ModelDef:
+    g = Builder()
+    value = g.op("value", "Relu", g.op("input", "Data"))
+    ends = [g.op(f"{i}/{type_}", type_, value) for i in range(count) for type_ in ("HcomAllReduce", "Neg")]
+    return g.finish("input", after=ends)
+
+
+def snapshots(count: int) -> ModelDef:
+    """Unmarked copies of a temporary, each of which is overwritten, beside as many readers of the temporary."""
+    g, ends = Builder(), []
+    value = g.op("value", "Relu", g.op("input", "Data"))
+    for i in range(count):
+        ends += [
+            g.op(f"{i}/sum", "HcomAllReduce", g.op(f"{i}/copy", "Identity", value)),
+            g.op(f"{i}/use", "Neg", value),
+        ]
+    return g.finish("input", after=ends)
+
+
 def lookups_beside_changes(count: int) -> ModelDef:
     g, ends = Builder(), []
     table, key = g.op("table", "MutableHashTableV2"), g.op("input", "Data")
@@ -487,6 +506,14 @@ WAIVERS = {
     "the overwritten results of a Case waived, in a loop": (
         updating_case,
         '.waive branch_result_overwritten(w, v, _, _, _) :- node(w, "AssignAdd"), node(v, "Neg").',
+    ),
+    "the victims of garbage waived by a condition on both": (
+        garbage_beside_readers,
+        ".waive overwritten_while_needed(w, v, _) :- rank(w, i), rank(v, j), i != j.",
+    ),
+    "unmarked snapshots waived by a condition on both": (
+        snapshots,
+        ".waive unmarked_snapshot(_, w, v) :- rank(w, i), rank(v, j), i != j.",
     ),
 }
 """Each gives a shape, and the waivers that it is checked with."""

@@ -53,26 +53,39 @@ def elements(bits: int) -> Iterator[int]:
 
 def before(order: Order, members: Column, nodes: Column) -> list[int]:
     """For each node, the members that precede it."""
-    return reaching(order.dag, order.finish[members], order.start[nodes])
+    return reaching(*forwards(order, members, nodes))
 
 
 def after(order: Order, members: Column, nodes: Column) -> list[int]:
     """For each node, the members that it precedes."""
-    dag = order.dag
-    return reaching(dag.mirror, dag.mirrored(order.start[members]), dag.mirrored(order.finish[nodes]))
+    return reaching(*backwards(order, members, nodes))
+
+
+def forwards(order: Order, members: Column, nodes: Column) -> tuple[Dag, Column, Column]:
+    """The DAG, the sources and the targets for `before`."""
+    return order.dag, order.finish[members], order.start[nodes]
+
+
+def backwards(order: Order, members: Column, nodes: Column) -> tuple[Dag, Column, Column]:
+    """The same for `after`."""
+    return order.dag.mirror, order.dag.mirrored(order.start[members]), order.dag.mirrored(order.finish[nodes])
 
 
 def reaching(dag: Dag, sources: Column, targets: Column, or_same: bool = False) -> list[int]:
     """For each target, the sources from which one or more edges lead to it, and with `or_same` those that are it."""
+    found = dict(arrivals(dag, sources, targets, or_same))
+    return [found.get(vertex, 0) for vertex in targets.tolist()]
+
+
+def arrivals(dag: Dag, sources: Column, targets: Column, or_same: bool = False) -> Iterator[tuple[int, int]]:
+    """Like `reaching`, for each distinct target in turn. It leaves out those that lie before all sources."""
     own, asked = grouped(sources.tolist()), set(targets.tolist())
     stops = distinct(np.concatenate([sources, targets]))
     passed = int(sources.min(initial=dag.size))
     moving: dict[int, int] = {}
-    found: dict[int, int] = {}
     for vertex in stops[(stops >= passed) & (stops <= targets.max(initial=-1))].tolist():
         dag.carry(moving, passed, vertex)
         passed, arrived = vertex, moving.get(vertex, 0)
         moving[vertex] = union(arrived, own.pop(vertex, 0))
         if vertex in asked:
-            found[vertex] = moving[vertex] if or_same else arrived
-    return [found.get(vertex, 0) for vertex in targets.tolist()]
+            yield vertex, moving[vertex] if or_same else arrived

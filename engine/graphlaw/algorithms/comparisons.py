@@ -6,7 +6,8 @@ from operator import and_
 import numpy as np
 
 from graphlaw.algorithms import bitsets
-from graphlaw.algorithms.columns import Column
+from graphlaw.algorithms.columns import Column, adjacency
+from graphlaw.algorithms.dag import Dag
 from graphlaw.algorithms.exclusion import Nesting
 from graphlaw.algorithms.order import Order
 
@@ -21,12 +22,20 @@ def loosened(order: Order, members: Sequence[Column], queries: Sequence[Column])
     lost = np.zeros(len(keys), np.bool_)
     for block in bitsets.blocks(len(member_keys)):
         asked = bitsets.meeting(block, starts, ends)
-        for side in (bitsets.before, bitsets.after):
-            was, now = side(order, old_members[block], olds[asked]), side(order, new_members[block], news[asked])
+        for way in (bitsets.forwards, bitsets.backwards):
+            gone = bitsets.reaching(*way(order, old_members[block], olds[asked]))
+            _take_away(gone, *way(order, new_members[block], news[asked]))
             own = bitsets.within(block, starts[asked], ends[asked])
-            lost[asked] |= np.array([a != b and a & ~b & key != 0 for a, b, key in zip(was, now, own, strict=True)])
-            del was, now  # Or else they would last while those of the other side are made.
+            lost[asked] |= np.array([bits & key != 0 for bits, key in zip(gone, own, strict=True)], np.bool_)
     return [column[lost] for column in queries]
+
+
+def _take_away(sets: list[int], dag: Dag, sources: Column, targets: Column) -> None:
+    """From the set of each target, the sources that reach it. Those are never all held at once."""
+    starts, places = adjacency(dag.size, targets, np.arange(len(targets)))
+    for vertex, bits in bitsets.arrivals(dag, sources, targets):
+        for place in places[starts[vertex] : starts[vertex + 1]]:
+            sets[place] = 0 if sets[place] == bits else sets[place] & ~bits
 
 
 def bridges(order: Order, pairs: Sequence[Column], edges: Sequence[Column]) -> list[Column]:
