@@ -79,13 +79,16 @@ def reaching(dag: Dag, sources: Column, targets: Column, or_same: bool = False) 
 
 def arrivals(dag: Dag, sources: Column, targets: Column, or_same: bool = False) -> Iterator[tuple[int, int]]:
     """Like `reaching`, for each distinct target in turn. It leaves out those that lie before all sources."""
-    own, asked = grouped(sources.tolist()), set(targets.tolist())
+    own: dict[int, list[int]] = {}
+    for number, vertex in enumerate(sources.tolist()):
+        own.setdefault(vertex, []).append(number)
+    asked = set(targets.tolist())
     stops = distinct(np.concatenate([sources, targets]))
     passed = int(sources.min(initial=dag.size))
     moving: dict[int, int] = {}
     for vertex in stops[(stops >= passed) & (stops <= targets.max(initial=-1))].tolist():
         dag.carry(moving, passed, vertex)
         passed, arrived = vertex, moving.get(vertex, 0)
-        moving[vertex] = union(arrived, own.pop(vertex, 0))
+        moving[vertex] = union(arrived, sum([1 << number for number in own.pop(vertex, ())]))
         if vertex in asked:
             yield vertex, moving[vertex] if or_same else arrived
