@@ -95,6 +95,7 @@ def test_why_not_names_the_waiver(tmp_path):
     [
         ("suspect(n, 0) :- node(n, _), !waived bad(n, i).", "'i' has no value"),
         ("suspect(n, 0) :- node(n, _), _ = class : waived bad(m, _).", "'m' has no value"),
+        ("suspect(n, 0) :- node(n, _), _ = class : bad(n, _).", "takes one 'waived' atom"),
         (".waive bad(n, 2) :- waived bad(n, 1).", "cannot ask what is waived"),
     ],
 )

@@ -109,3 +109,24 @@ def test_groups_leave_a_finding_wherever_pairs_do(make, seed):
     assert new <= old
     assert {row[:2] for row in new} >= {row[:2] for row in old if row[-1]} != set()
     assert not rows(graph, "untried_pairs(n, finding)", groups)
+
+
+COVERS = {"race": {"race_between_iterations"}}
+COVERS |= dict.fromkeys(("overwritten_while_needed", "constant_overwritten"), frozenset({"perhaps_overwritten"}))
+
+
+@pytest.mark.parametrize(
+    ("make", "shown"),
+    [(rich_graphs, {"overwritten_while_needed", "constant_overwritten"}), (dense_graphs, {"race_between_iterations"})],
+)
+def test_a_waiver_of_one_finding_leaves_the_others(make, shown):
+    graph = make(3)
+    found = graphlaw.check(graph)
+    widths = {each.rule: len(each.values) for each in found} | {"perhaps_overwritten": 3}
+    assert {"race", *shown} < {*widths}
+    lines = (f'.waive {rule}({", ".join("_" * width)}) :- chosen = "{rule}".' for rule, width in widths.items())
+    policy = "\n".join(['.import "safe.dl"', '.param chosen: symbol = ""', *lines])
+    for rule in widths:
+        left = {(each.rule, each.message) for each in graphlaw.check(graph, policy, params={"chosen": rule})}
+        assert rule not in {name for name, _ in left}
+        assert left >= {(each.rule, each.message) for each in found if each.rule not in {rule, *COVERS.get(rule, ())}}

@@ -32,6 +32,7 @@ NOT_SUPPORTED = {
     r"&&?|\|\|": "conditions are joined by ',' for and, and by ';' for or",
     r"by\b(?!\s*[(,.)])": "'by' follows 'rank', 'first', 'last' or 'sum x'",
     r"(?<=\)\s)<=(?=\s*\w+\()": "a subsumption has one atom on each side, and stands outside any pass",
+    r"(?:(?<=\bclass)|(?<=\bclass )):(?!-)": "'class :' takes one 'waived' atom, as in: c = class : waived race(_, v)",
     r"(?<==)=": "equality is written with one '='",
 }
 AT_THE_START = {
