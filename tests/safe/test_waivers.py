@@ -127,6 +127,6 @@ def test_a_waiver_of_one_finding_leaves_the_others(make, shown):
     lines = (f'.waive {rule}({", ".join("_" * width)}) :- chosen = "{rule}".' for rule, width in widths.items())
     policy = "\n".join(['.import "safe.dl"', '.param chosen: symbol = ""', *lines])
     for rule in widths:
-        left = {(each.rule, each.message) for each in graphlaw.check(graph, policy, params={"chosen": rule})}
+        left = {(each.rule, each.nodes[0]) for each in graphlaw.check(graph, policy, params={"chosen": rule})}
         assert rule not in {name for name, _ in left}
-        assert left >= {(each.rule, each.message) for each in found if each.rule not in {rule, *COVERS.get(rule, ())}}
+        assert left >= {(each.rule, each.nodes[0]) for each in found if each.rule not in {rule, *COVERS.get(rule, ())}}
