@@ -465,7 +465,7 @@ WAIVERS = {
     ),
     "a few races waived by name": (
         writers_beside_readers,
-        '.waive race("step0", "reader0"). .waive race("step0", "reader3"). .waive race("step1", "step0").',
+        '.waive race("step0", "reader0"). .waive race("step0", "reader1"). .waive race("step1", "step0").',
     ),
     "the races of two op types waived": (
         writers_beside_readers,
@@ -493,7 +493,7 @@ WAIVERS = {
     ),
     "a few overwritten results waived by name": (
         writers_after_ifs,
-        '.waive branch_result_overwritten("step0", {"0/use", "2/use"}, _, _, _).',
+        '.waive branch_result_overwritten("step0", {"0/use", "1/use"}, _, _, _).',
     ),
     "the overwritten results of two op types waived": (
         writers_after_ifs,

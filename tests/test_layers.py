@@ -17,7 +17,7 @@ ENGINE = REPOSITORY / "engine" / "graphlaw"
 EXAMPLE = REPOSITORY / "examples" / "training.graph"
 TREES = {path.relative_to(ENGINE): ast.parse(path.read_text("utf-8")) for path in sorted(ENGINE.rglob("*.py"))}
 
-PLUMBING = {"errors", "files", "packing", "caches", "collector", "digests", "parser_tables"}
+PLUMBING = {"errors", "files", "packing", "caches", "digests", "interpreter", "parser_tables"}
 """Open to all."""
 BELOW = {
     **dict.fromkeys(PLUMBING, ()),

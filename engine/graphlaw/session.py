@@ -17,12 +17,12 @@ from graphlaw.analysis.facts.stores import store_facts
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.setup import Setup
 from graphlaw.arguments import FactSources, a_graph, given_facts, of_kind
-from graphlaw.collector import collector_paused
 from graphlaw.datalog.budget import Budget
 from graphlaw.datalog.engines import database_class
 from graphlaw.datalog.profile import Profile
 from graphlaw.errors import GraphlawError
 from graphlaw.graph import Graph
+from graphlaw.interpreter import collector_paused, with_room_for_frames
 from graphlaw.language.cache import PolicyName, load_policy
 from graphlaw.language.parameters import Params, checked_params
 from graphlaw.language.policy import Policy
@@ -66,6 +66,7 @@ class Session:
         return analysis, second.analyse(graph, analysis.world.symbols)
 
     @collector_paused()
+    @with_room_for_frames
     def check(self, graph: Graph) -> Findings:
         analysis = self.analyse(graph)
         tell(analysis.doubts())
@@ -77,6 +78,7 @@ class Session:
         return check_all(batch, self.setup)
 
     @collector_paused()
+    @with_room_for_frames
     def optimize(
         self, graph: Graph, passes: Passes, compiler: Compiler | None = None, progress: Progress = lambda _: None
     ) -> Result:
@@ -87,12 +89,14 @@ class Session:
         return result
 
     @collector_paused()
+    @with_room_for_frames
     def memory(self, graph: Graph) -> Memory:
         from graphlaw.analysis.footprint import Footprint
 
         return Footprint.of(self.analyse(graph)).memory()
 
     @collector_paused()
+    @with_room_for_frames
     def verify(self, before: Graph, after: Graph) -> Findings:
         from graphlaw.analysis.verify import verify, verifying_policy
 
@@ -100,12 +104,14 @@ class Session:
         own = [load_policy(self.policy)] if self.facts or self.params else []
         return verify(*graphs, self._setups(verifying_policy(self.policy), *own)[0])
 
+    @with_room_for_frames
     def explain(self, graph: Graph, fact: str, passes: Passes, at: str | None, depth: int | None) -> Account:
         from graphlaw.explain.answers import explain
         from graphlaw.explain.timeline import Timeline
 
         return explain(Timeline(self.analyse(graph), passes), of_kind(fact, str, "a fact as text"), depth, at)
 
+    @with_room_for_frames
     def query(self, graph: Graph, text: str | PathLike[str], passes: Passes, at: str | None) -> list[Answer]:
         """The graph keeps what its last query worked out, unless that was given stores or facts."""
         a_graph(graph)

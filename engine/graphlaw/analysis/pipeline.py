@@ -25,9 +25,9 @@ from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.coverage import Findings, checked
 from graphlaw.analysis.doubts import rules_behind, unknown_names
 from graphlaw.analysis.findings import Finding, find, rules_of
-from graphlaw.collector import collector_paused
 from graphlaw.errors import GraphlawError, did_you_mean
 from graphlaw.graph import Graph
+from graphlaw.interpreter import collector_paused, with_room_for_frames
 from graphlaw.language.policy import Pass, Phase, Policy
 from graphlaw.language.program import Role
 
@@ -68,6 +68,7 @@ class Result:
 
     @cached_property
     @collector_paused()
+    @with_room_for_frames
     def unrepaired(self) -> Findings:
         """What `check` finds in the rewritten graph."""
         return checked(self.analysis, self.stages[0].graph if self.stages else None)

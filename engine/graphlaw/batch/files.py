@@ -15,6 +15,7 @@ from graphlaw.analysis.queries import Question
 from graphlaw.analysis.setup import Setup
 from graphlaw.errors import GraphlawError
 from graphlaw.graph import Graph
+from graphlaw.interpreter import with_room_for_frames
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -47,6 +48,7 @@ class Batch:
         return [results[path] for path in paths]
 
 
+@with_room_for_frames
 def _examine(path: str, read: Read, setup: Setup, work: Work[Item]) -> FileResult[Item]:
     if Path(path).is_dir():
         return FileResult(path, error=f"{path}: found no graph in this folder")

@@ -15,6 +15,7 @@ import click
 
 from graphlaw.cli.signals import stoppable
 from graphlaw.errors import GraphlawError, RuleWarning
+from graphlaw.interpreter import with_room_for_frames
 
 COMMANDS = (
     "optimize",
@@ -74,6 +75,7 @@ class Commands(click.Group):
         return super().parse_args(ctx, args)
 
     @stoppable()
+    @with_room_for_frames
     def invoke(self, ctx: click.Context) -> Any:
         # No command multiplies matrices or makes much cyclic garbage. Both defaults cost a tenth of a short run.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -10,10 +10,10 @@ import torch
 from torch._export.verifier import TrainingIRVerifier
 from torch._ops import OpOverload
 
-from graphlaw.collector import collector_paused
 from graphlaw.formats.pytorch import fx, rewriting
 from graphlaw.formats.pytorch.fakes import is_plain
 from graphlaw.formats.pytorch.updates import Mode
+from graphlaw.interpreter import collector_paused, with_room_for_frames
 from graphlaw.language.shipped import RULES
 from graphlaw.rewrite.changes import RemoveNode, edits
 from graphlaw.session import Session
@@ -23,6 +23,7 @@ _POLICY = RULES / "safe" / "torch_rewrites.dl"
 
 
 @collector_paused()
+@with_room_for_frames
 def optimize(program: Any) -> Any:
     """An equal `fx.GraphModule` or `ExportedProgram` that copies less. It shares the weights of `program`.
 

@@ -9,10 +9,10 @@ from torch._subclasses.fake_tensor import FakeTensor, unset_fake_temporarily
 
 from graphlaw.analysis.findings import Finding
 from graphlaw.analysis.verify import verify as compare
-from graphlaw.collector import collector_paused
 from graphlaw.formats.pytorch import fx
 from graphlaw.formats.pytorch.fakes import is_plain
 from graphlaw.formats.pytorch.updates import Mode
+from graphlaw.interpreter import collector_paused, with_room_for_frames
 from graphlaw.language.shipped import RULES
 from graphlaw.session import Session
 from graphlaw.torch.modules import conditions, held_values, keys, read, roles
@@ -31,6 +31,7 @@ def verify(before: Any, after: Any) -> list[Finding]:
 
 
 @collector_paused()
+@with_room_for_frames
 def verify_read(
     reader: Callable[[Any], fx.Program], before: Any, after: Any, unused: Collection[int] = ()
 ) -> list[Finding]:
