@@ -38,6 +38,13 @@ def test_a_faulty_rewrite_lists_no_pairs(fault):
     assert rule in {finding.rule for finding in graphlaw.verify(before, after, budget=budget_of(after))}
 
 
+@pytest.mark.parametrize("waiver", ["the races of some victims waived", "the races of some writers waived"])
+def test_a_waiver_of_many_races_lists_no_pairs(waiver):
+    graph = graphlaw.loads(conflicts.writers_beside_readers(SIZE).SerializeToString())
+    findings = graphlaw.check(graph, conflicts.waiving(waiver), budget=budget_of(graph))
+    assert any(finding.rule == "race" for finding in findings)
+
+
 @pytest.mark.parametrize("waiver", conflicts.WAIVERS)
 def test_a_waiver_of_many_findings_lists_no_pairs(waiver):
     graph = graphlaw.loads(conflicts.WAIVERS[waiver][0](SIZE).SerializeToString())
