@@ -24,7 +24,7 @@ class Ops(Sequence[OpDef]):
     """
 
     def __init__(self, ops: Iterable[OpDef | bytes] = ()) -> None:
-        self.held = [op if type(op) is bytes and len(op) < HEAVY_BYTES else compact(op) for op in ops]
+        self.held = [op if type(op) is bytes and len(op) < HEAVY_BYTES else _compact(op) for op in ops]
         """An entry is the same object in every Ops that shares that op."""
 
     @cached_property
@@ -89,12 +89,11 @@ class Ops(Sequence[OpDef]):
         for kind, nodes in zip(unused.data, alike, strict=False):
             kinds[nodes] = kind
         for node, op in changes.items():
-            result.held[node] = compact(op)
+            result.held[node] = _compact(op)
         return result
 
 
-def compact(op: OpDef | bytes) -> OpDef | bytes:
-    """As `Ops` holds it."""
+def _compact(op: OpDef | bytes) -> OpDef | bytes:
     encoded = _encoded(op)
     # A parsed copy, since the op itself would keep alive the whole message that it is part of.
     return encoded if len(encoded) < HEAVY_BYTES else OpDef.FromString(encoded)

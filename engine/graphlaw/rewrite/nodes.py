@@ -11,7 +11,7 @@ import numpy as np
 from graphlaw.errors import GraphlawError
 from graphlaw.graph.attributes import PARENT_INDEX, set_value
 from graphlaw.graph.model import Graph
-from graphlaw.graph.ops import NO_KIND, Ops, compact
+from graphlaw.graph.ops import NO_KIND, Ops
 from graphlaw.graph.schema import OpDef, TensorDescriptor
 from graphlaw.rewrite.naming import new_names
 from graphlaw.rewrite.request import Conflict, Request
@@ -80,7 +80,7 @@ class Nodes:
 
     def _extended(self, old: Graph) -> Graph:
         ids = _unused_ids(old, len(self._names))
-        ops: dict[int, OpDef | bytes] = {}
+        ops: dict[int, bytes] = {}
         alike: defaultdict[Hashable, list[int]] = defaultdict(list)
         settings: defaultdict[int, list[tuple[Target, Asked]]] = defaultdict(list)
         for target, asked in by_target(self._request.rows).items():
@@ -96,7 +96,7 @@ class Nodes:
                     raise Conflict(f"{target} of {self._request.name(node)} {fault}", asked) from None
             if cleared and node >= 0:
                 _clear((*op.input_desc, *op.output_desc), cleared)
-            ops[self.number(node)] = compact(op)
+            ops[self.number(node)] = op.SerializeToString(deterministic=True)
             if origin != NO_KIND:
                 done = [(action, row[1:]) for _, asked in own for action, row in asked]
                 alike[origin, *done, *cleared].append(self.number(node))
