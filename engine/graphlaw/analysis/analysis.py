@@ -93,22 +93,22 @@ class Analysis:
 
     def of(self, rewritten: Graph) -> Analysis:
         """The same rules on another version of the graph, where the same values have the same codes."""
-        successor = self._copy()
-        successor.world = GraphWorld(rewritten, self.world.symbols, self.world)
-        successor.database = self.database.over(successor._facts())
-        return successor
+        return self._in(GraphWorld(rewritten, self.world.symbols, self.world))
 
     def afresh(self) -> Analysis:
         """Without the relations and orders, whose memory is then free for other work."""
-        successor = self._copy()
-        successor.world = GraphWorld(self.graph, self.world.symbols)
-        successor.database = self.database.over(successor._facts())
-        return successor
+        return self._in(GraphWorld(self.graph, self.world.symbols))
 
     def of_part(self, part: Graph) -> Analysis:
         """Like `of`, for some of this graph's nodes, which are called what they are called in the whole."""
         successor = self.of(part)
         successor.world.name_like(self.world)
+        return successor
+
+    def _in(self, world: GraphWorld) -> Analysis:
+        successor = self._copy()
+        successor.world = world
+        successor.database = self.database.over(successor._facts())
         return successor
 
     def _facts(self) -> GivenFacts:
