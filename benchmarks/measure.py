@@ -50,27 +50,24 @@ def isolated(work: Callable[..., Measured], *arguments: object) -> Measured:
         return pool.submit(work, *arguments).result()
 
 
-def python(*arguments: object, best_of: int = 1) -> Measured:
+def python(*arguments: object) -> Measured:
     """A whole interpreter, from start to exit. Its answer is its exit status, which must not be a refusal."""
-    return isolated(_python, arguments, best_of)
+    return isolated(_python, arguments)
 
 
-def _python(arguments: tuple[object, ...], best_of: int) -> Measured:
+def _python(arguments: tuple[object, ...]) -> Measured:
     """It runs in a small process, since Linux counts a child's peak memory as at least that of its parent."""
-    runs = []
-    for _ in range(best_of):
-        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=DEVNULL, stderr=PIPE, text=True)
-        complaints = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 1):
-            raise SystemExit(f"{process.args} ended with status {process.returncode}:\n{complaints}")
-        runs.append(Measured(usage.ru_utime + usage.ru_stime, _bytes(usage), process.returncode))
-    return min(runs, key=lambda run: run.seconds)
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=DEVNULL, stderr=PIPE, text=True)
+    complaints = process.stderr.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 1):
+        raise SystemExit(f"{process.args} ended with status {process.returncode}:\n{complaints}")
+    return Measured(usage.ru_utime + usage.ru_stime, _bytes(usage), process.returncode)
 
 
-def graphlaw(*arguments: object, best_of: int = 1) -> Measured:
-    return python("-m", "graphlaw", *arguments, best_of=best_of)
+def graphlaw(*arguments: object) -> Measured:
+    return python("-m", "graphlaw", *arguments)
 
 
 def best_in_turns(works: Collection[Callable[[], Measured]], rounds: int) -> list[Measured]:
