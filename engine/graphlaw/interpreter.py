@@ -1,6 +1,7 @@
-"""Keeps Python's own housekeeping from slowing an evaluation."""
+"""Keeps Python's own housekeeping from slowing a run."""
 
 import gc
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -22,6 +23,13 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def leave_untidied() -> None:
+    """For the exit. Python's last acts would be to free each rule and plan in turn, and to search all for cycles."""
+    held: list[object] = [vars(module).copy() for name, module in [*sys.modules.items()] if name.startswith("graphlaw.")]
+    held.append(held)
+    gc.freeze()
 
 
 def with_room_for_frames(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

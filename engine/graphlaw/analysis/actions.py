@@ -37,6 +37,8 @@ class Stage(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Action:
+    """One change that a phase asked for."""
+
     kind: str
     """The name of the action, as it is declared."""
     message: str

@@ -23,6 +23,8 @@ NOT_LOADED = "not loaded"
 
 @dataclass(frozen=True)
 class Coverage:
+    """What was checked, and what was not."""
+
     file_nodes: int
     analysed_nodes: int
     """How many of the file's nodes the checks looked at."""

@@ -19,6 +19,8 @@ from graphlaw.language.program import SEVERITIES, Role
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that the rules report."""
+
     rule: str
     """The name of the finding, as it is declared."""
     severity: str

@@ -16,7 +16,10 @@ def with_library(analysis: Analysis, *files: str, only: tuple[str, ...] = ()) ->
         policy = load_roots([*analysis.policy.roots, *roots], only)
     except RuleError:
         policy = load_roots(roots, only)
-    return analysis.with_policy(policy)
+    extended = analysis.with_policy(policy)
+    if len(policy.roots) == len(analysis.policy.roots) + 1:
+        extended.database.take_over(analysis.database, policy.inherited)
+    return extended
 
 
 def library_table(analysis: Analysis, name: str) -> Table:

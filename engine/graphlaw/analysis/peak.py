@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from graphlaw.analysis.analysis import Analysis
 from graphlaw.analysis.libraries import library_table, with_library
+from graphlaw.analysis.pipeline import Result
 from graphlaw.analysis.steps import ALWAYS_APART
 from graphlaw.datalog.table import Table
 from graphlaw.graph import Graph
@@ -66,11 +67,18 @@ class Totals:
         return self.table("tensor").size - self.table("tensor_bytes").size
 
 
-def peak_change(rewritten: Analysis, original: Graph) -> PeakChange | None:
-    """None if no size is known, or if the original has a plan, which a rewrite does not keep up."""
-    analysis = with_library(rewritten, LIBRARY, only=("peak", "planned_arena", "tensor", "tensor_bytes"))
-    before = Totals.highest(analysis.of(original))
-    if before.arena_bytes is not None or not before.peak.bytes:
+def peak_change(result: Result, original: Graph) -> PeakChange | None:
+    """None if no size is known, or if the original has a plan, which a rewrite does not keep up.
+
+    The result's analysis gives up its relations, so that those of only one graph are held at a time.
+    """
+    rewritten = with_library(result.analysis, LIBRARY, only=("peak", "planned_arena", "tensor", "tensor_bytes"))
+    result.analysis = result.analysis.of(result.graph)
+    analysis = rewritten.of(original)
+    if Totals(analysis).arena_bytes is not None:
         return None
-    after = Totals.highest(analysis)
-    return PeakChange(before.peak.bytes, after.peak.bytes, after.unsized)
+    after = Totals.highest(rewritten)
+    figures = after.peak.bytes, after.unsized
+    del after, rewritten
+    before = Totals.highest(analysis)
+    return PeakChange(before.peak.bytes, *figures) if before.peak.bytes else None

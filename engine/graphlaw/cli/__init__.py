@@ -15,7 +15,7 @@ import click
 
 from graphlaw.cli.signals import stoppable
 from graphlaw.errors import GraphlawError, RuleWarning
-from graphlaw.interpreter import with_room_for_frames
+from graphlaw.interpreter import leave_untidied, with_room_for_frames
 
 COMMANDS = (
     "optimize",
@@ -80,7 +80,7 @@ class Commands(click.Group):
         # No command multiplies matrices or makes much cyclic garbage. Both defaults cost a tenth of a short run.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.set_threshold(1_000_000)
-        atexit.register(gc.freeze)  # Or else Python's last act is to search everything for cycles.
+        atexit.register(leave_untidied)
         try:
             with _telling_of_doubts():
                 return super().invoke(ctx)

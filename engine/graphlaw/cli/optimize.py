@@ -90,7 +90,7 @@ def _peak_change(session: Session, graph: Graph, result: Result, asked: bool | N
     if asked is False or not (asked or (is_cheap and result.graph is not graph)):
         return None
     try:
-        return peak_change(result.analysis, graph)
+        return peak_change(result, graph)
     except GraphlawError as error:
         if asked:
             raise

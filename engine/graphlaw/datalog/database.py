@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from textwrap import shorten
@@ -86,6 +86,10 @@ class Database(ABC):
         successor.values = Values(world.symbols, self.settings.params, self.values)
         successor._tables = {name: table for name, table in self._tables.items() if self._is_listed(name)}
         return successor
+
+    def take_over(self, other: Database, relations: Iterable[str]) -> None:
+        """Those of these relations that the other has evaluated. They must mean the same there."""
+        self._tables.update((name, other._tables[name]) for name in relations if name in other._tables)
 
     def table(self, relation: str) -> Table:
         if relation not in self._tables:

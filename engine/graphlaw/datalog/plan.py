@@ -243,6 +243,12 @@ def _assigned(compare: p.Compare, bound: tuple[str, ...]) -> str | None:
     return next((side.name for side in sides if isinstance(side, p.Var) and side.name not in bound), None)
 
 
+def step_between(literal: p.Literal, body: p.Body, before: tuple[str, ...], after: tuple[str, ...]) -> Step:
+    """One step of an order that was chosen elsewhere."""
+    reading = read(literal, body, {*before, *after}.__contains__) if isinstance(literal, (p.Atom, p.OneOf)) else None
+    return _step(literal, reading, before, set(), after)
+
+
 def _step(
     literal: p.Literal, reading: Reading | None, bound: tuple[str, ...], needed: set[str], last: tuple[str, ...] | None
 ) -> Step:

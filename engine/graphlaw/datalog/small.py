@@ -1,4 +1,4 @@
-"""Solves a body once over small tables, where preparing the steps would take longer than running them.
+"""Solves a body once over small tables, where planning the steps would take longer than running them.
 
 All that depends only on the rule is worked out once in a process, and all that depends only on a table once for it.
 """
@@ -13,54 +13,96 @@ from graphlaw.datalog.budget import Overflow
 from graphlaw.datalog.database import Database
 from graphlaw.datalog.joins import Rows
 from graphlaw.datalog.operators import Operator
-from graphlaw.datalog.plan import Kind, Reading, Step, Task, plan_as_written
+from graphlaw.datalog.plan import Step, Task, step_between
 from graphlaw.datalog.symbols import Row
-from graphlaw.datalog.table import FEW, Table, key_getter, others, row_getter
+from graphlaw.datalog.table import FEW, Positions, Table, key_getter, row_getter
 from graphlaw.datalog.values import COMPARISONS, Values
 from graphlaw.language import program as p
 
-MAX_ROWS = 512
+MAX_ROWS = 256
 """In a table, or in a rule so far."""
 
+Names = tuple[str, ...]
 
-class _Move(NamedTuple):
-    """A step that joins whole rows of its table, so that atoms which differ in their wildcards share a lookup."""
 
-    step: Step
-    lookup: object
-    """The name under which the table keeps the rows that the atom matches, by their key."""
-    key: Callable[[Row], Any]
-    kept: Callable[[Row], Row]
-    simple: Callable[[Rows, Values, Callable[[Row], Row]], Rows] | None
-    """Does the step, if that only assigns or compares variables and constants."""
+class _Lookup(NamedTuple):
+    """What an atom asks of its table, which keeps the answer. Atoms that differ in their wildcards ask the same."""
+
+    joins: bool
+    constants: tuple[tuple[int, int | str, str], ...]
+    """Each with its position, and the name of its parameter."""
+    equal: tuple[tuple[int, int], ...]
+    key: Positions
+
+
+class _Move:
+    """From rows of the variables `before` a literal to rows of those `after` it."""
+
+    __slots__ = ("_step", "after", "before", "kept", "key", "literal", "lookup", "read", "simple")
+
+    def __init__(self, literal: p.Literal, before: Names, after: Names) -> None:
+        self.literal, self.before, self.after = literal, before, after
+        self.read: p.Atom | p.OneOf | None = None
+        self.simple: Callable[[Rows, Values], Rows] | None = None
+        self._step: Step | None = None
+        match literal:
+            case p.Atom() | p.OneOf():
+                self._look_up(literal)
+            case p.Negation((p.Atom() | p.OneOf() as negated,)):
+                self._look_up(negated)
+            case p.Compare():
+                self.simple = _simple(literal, before, after)
+
+    def _look_up(self, read: p.Atom | p.OneOf) -> None:
+        before, constants, equal, key, shared = self.before, [], [], [], []
+        first: dict[str, int] = {}
+        for position, term in enumerate(read.arguments if isinstance(read, p.Atom) else (read.variable,)):
+            if isinstance(term, p.Const):
+                constants.append((position, term.value, term.parameter))
+            elif first.setdefault(term.name, position) != position:
+                equal.append((first[term.name], position))
+            elif term.name in before:
+                key.append(position)
+                shared.append(before.index(term.name))
+        keep = tuple([before.index(name) if name in before else len(before) + first[name] for name in self.after])
+        self.lookup = _Lookup(max(keep, default=-1) >= len(before), tuple(constants), tuple(equal), tuple(key))
+        self.read, self.key, self.kept = read, key_getter(tuple(shared)), row_getter(keep)
+
+    def step(self, body: p.Body) -> Step:
+        self._step = self._step or step_between(self.literal, body, self.before, self.after)
+        return self._step
 
 
 def solve_small(task: Task, database: Database, rows: Rows) -> Rows | None:
     """None if it meets too many rows."""
-    for literal in task.body:
-        if isinstance(literal, p.Atom) and database.whole(literal, task.body).size > MAX_ROWS:
+    body = task.body
+    for literal in body:
+        if isinstance(literal, p.Atom) and database.whole(literal, body).size > MAX_ROWS:
             return None
-    for step, lookup, key, kept, simple in _moves(task):
+    if not body:
+        return set(map(row_getter(tuple(map(task.given.index, task.outputs))), rows))
+    for move in _moves(task):
         if len(rows) > MAX_ROWS:
             return None
-        reading = step.reading
-        table = database.whole(reading.literal, reading.beside) if reading else None
-        if reading and isinstance(table, Table) and table.size <= MAX_ROWS:
+        read = move.read
+        table = database.whole(read, body if read is move.literal else ()) if read else None
+        if isinstance(table, Table) and table.size <= MAX_ROWS:
+            lookup, key, kept = move.lookup, move.key, move.kept
             if (found := table.derived.get(lookup)) is None:
-                found = table.derived[lookup] = _lookup(step, reading, table, database.values)
-            if step.kind is not Kind.JOIN:
-                rows = _tested(rows, found, key, kept, step.kind is Kind.PRESENT)
-            elif not step.before:
+                found = table.derived[lookup] = _answer(lookup, table, database.values)
+            if not lookup.joins:
+                rows = _tested(rows, found, key, kept, read is move.literal)
+            elif not move.before:
                 rows = set(map(kept, found.get((), ())))
             elif len(rows) <= FEW or sum(len(found.get(key(row), ())) for row in rows) <= _room(database):
                 rows = {kept(row + match) for row in rows for match in found.get(key(row), ())}
             else:
                 return None
-        elif simple:
-            rows = simple(rows, database.values, kept)
+        elif move.simple:
+            rows = move.simple(rows, database.values)
         else:
             try:
-                rows = Operator(step, database).run(rows)
+                rows = Operator(move.step(body), database).run(rows)
             except Overflow:
                 return None
         if not rows:
@@ -79,18 +121,18 @@ def _tested(
     return {kept(row) for row in rows if (key(row) in keys) is wanted}
 
 
-def _lookup(step: Step, reading: Reading, table: Table, values: Values) -> Any:
+def _answer(lookup: _Lookup, table: Table, values: Values) -> Any:
     """For a join, the matching rows by their key. For a test, only the keys."""
     rows: Sequence[Row] = list(table)
-    for position, constant in reading.constants if rows else ():
-        code = values.code(constant)
+    for position, default, parameter in lookup.constants if rows else ():
+        code = values.code_of(default, parameter)
         rows = [row for row in rows if row[position] == code]
-    for first, second in reading.equal:
+    for first, second in lookup.equal:
         rows = [row for row in rows if row[first] == row[second]]
-    if not step.key:
+    if not lookup.key:
         return {(): rows} if rows else {}
-    key = key_getter(tuple(map(reading.kept.__getitem__, step.key)))
-    if step.kind is not Kind.JOIN:
+    key = key_getter(lookup.key)
+    if not lookup.joins:
         return set(map(key, rows))
     if len(unique := dict(zip(map(key, rows), zip(rows, strict=True), strict=True))) == len(rows):
         return unique
@@ -102,36 +144,48 @@ def _lookup(step: Step, reading: Reading, table: Table, values: Values) -> Any:
 
 @lru_cache(maxsize=1 << 14)
 def _moves(task: Task) -> list[_Move]:
-    return [*map(_move, plan_as_written(task))]
+    waiting = {literal: [variable.name for variable in p.variables_of(literal)] for literal in task.body}
+    moves, bound = [], task.given
+    while waiting:
+        literal = _next(waiting, bound)
+        known, after = dict.fromkeys([*bound, *waiting.pop(literal)]), task.outputs
+        if waiting:
+            after = tuple(filter(set(after).union(*waiting.values()).__contains__, known))
+        moves.append(_Move(literal, bound, after))
+        bound = after
+    return moves
 
 
-def _move(step: Step) -> _Move:
-    lookup, keep, known = None, step.keep, len(step.before)
-    if reading := step.reading:
-        constants = [(position, each.value, each.parameter) for position, each in reading.constants]
-        # A string, since it keeps its hash.
-        lookup = repr((step.kind is Kind.JOIN, constants, reading.equal, [*map(reading.kept.__getitem__, step.key)]))
-        added = [known + reading.kept[position] for position in others(step.key, len(reading.kept))]
-        keep = tuple(map([*range(known), *added].__getitem__, keep))
-    return _Move(step, lookup, key_getter(step.shared), row_getter(keep), _simple(step))
+def _next(waiting: dict[p.Literal, list[str]], bound: Names) -> p.Literal:
+    """The first in written order that can run, and that makes no product if any other will do."""
+    known, unconnected = set(bound), []
+    for literal, names in waiting.items():
+        if isinstance(literal, (p.Atom, p.OneOf)) or (isinstance(literal, p.Aggregation) and literal.keys):
+            if not (known and names and known.isdisjoint(names)):
+                return literal
+            unconnected.append(literal)
+        elif known.issuperset(names) or p.binds(literal, known) is not None:
+            return literal
+    return unconnected[0]
 
 
-def _simple(step: Step) -> Callable[[Rows, Values, Callable[[Row], Row]], Rows] | None:
-    compare = step.literal
-    if not isinstance(compare, p.Compare) or compare.on_text or compare.operator not in COMPARISONS:
+def _simple(compare: p.Compare, before: Names, after: Names) -> Callable[[Rows, Values], Rows] | None:
+    """What does the step, if that only assigns a constant, or compares variables and constants."""
+    test, left, right = COMPARISONS.get(compare.operator), compare.left, compare.right
+    if not test or compare.on_text or not isinstance(left, p.Var) or isinstance(right, p.Apply):
         return None
-    test, left, right = COMPARISONS[compare.operator], compare.left, compare.right
-    if not isinstance(left, p.Var) or isinstance(right, p.Apply):
+    if isinstance(right, p.Var) and not (left.name in before and right.name in before):
         return None
-    if step.adds:
-        return partial(_with_constant, right) if isinstance(right, p.Const) else None
-    first = step.before.index(left.name)
+    kept = row_getter(tuple(map((*before, left.name).index, after)))
+    if isinstance(right, p.Const) and left.name not in before:
+        return partial(_with_constant, right, kept)
+    first = before.index(left.name)
     if isinstance(right, p.Const):
-        return lambda rows, values, kept: {kept(row) for row in rows if test(row[first], values.code(right))}
-    second = step.before.index(right.name)
-    return lambda rows, _, kept: {kept(row) for row in rows if test(row[first], row[second])}
+        return lambda rows, values: {kept(row) for row in rows if test(row[first], values.code(right))}
+    second = before.index(right.name)
+    return lambda rows, _: {kept(row) for row in rows if test(row[first], row[second])}
 
 
-def _with_constant(constant: p.Const, rows: Rows, values: Values, kept: Callable[[Row], Row]) -> Rows:
+def _with_constant(constant: p.Const, kept: Callable[[Row], Row], rows: Rows, values: Values) -> Rows:
     added = (values.code(constant),)
     return {kept(row + added) for row in rows}

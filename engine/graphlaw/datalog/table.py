@@ -17,7 +17,7 @@ from graphlaw.datalog.symbols import Column, Row
 
 FEW = 128
 """Up to this many rows, a step is quicker on tuples than on columns, where it costs some 50 µs at the least."""
-MANY = 1024
+MANY = 384
 """Above this many rows, tuples are looked up in a table's numpy index, not in a dictionary built for them."""
 CHUNK = 1 << 16
 """Lookups are done this many at a time, which keeps their temporary arrays small and in the processor's cache."""

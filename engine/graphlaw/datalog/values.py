@@ -109,7 +109,10 @@ class Values:
         return self._params.get(constant.parameter, constant.value)
 
     def code(self, constant: p.Const) -> int:
-        value = self.value(constant) if constant.parameter else constant.value
+        return self.code_of(constant.value, constant.parameter)
+
+    def code_of(self, default: int | str, parameter: str) -> int:
+        value = self._params.get(parameter, default) if parameter else default
         return self.symbols.code(value) if isinstance(value, str) else value
 
     def options(self, choice: p.OneOf) -> Table:

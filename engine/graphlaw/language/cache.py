@@ -7,6 +7,7 @@ import os
 import pickle
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from graphlaw.digests import blake2b
 from graphlaw.errors import GraphlawError
 from graphlaw.language.policy import Policy
 from graphlaw.language.shipped import ALGORITHMS, GRAMMAR, policy_path
-from graphlaw.language.source import Source
+from graphlaw.language.source import Source, stamp_of
+from graphlaw.language.variants import differences
 
 PolicyName = str | os.PathLike[str]
 TEXT = "<policy>"
@@ -65,11 +67,11 @@ def _is_unchanged(source: Source) -> bool:
     """A user's file may be written twice within one tick of the clock, so it is always read."""
     if not source.is_shipped:
         return _has_text(source.path, source.text)
-    status = os.stat(source.path)  # noqa: PTH116, since making a Path takes longer than the call.
-    return _had_text(source.path, source.text, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    stamp = stamp_of(os.stat(source.path))  # noqa: PTH116, since making a Path takes longer than the call.
+    return stamp == source.stamp or _had_text(source.path, source.text, *stamp)
 
 
-def _has_text(path: str, text: str, *_status: int) -> bool:
+def _has_text(path: str, text: str, *_stamp: int) -> bool:
     return Source.read(Path(path)).text == text
 
 
@@ -92,7 +94,15 @@ def _from_disk(roots: Sequence[Source], only: tuple[str, ...], name: str) -> Pol
     from graphlaw.language.compiler import compile_policy
     from graphlaw.language.stored_policies import pickled
 
-    policy = compile_policy(roots).cut_to(only) if only else compile_policy(roots)
+    policy = _cut(compile_policy(roots), only) if only else compile_policy(roots)
     with contextlib.suppress(RecursionError):
         store(entry, pickled(policy), version)
     return policy
+
+
+def _cut(whole: Policy, only: tuple[str, ...]) -> Policy:
+    policy = whole.cut_to(only)
+    if not (earlier := whole.roots[:-1]):
+        return policy
+    changed = differences(whole.program, load_roots(earlier).program)
+    return replace(policy, inherited=frozenset(policy.program.relations.keys() - changed))

@@ -40,6 +40,8 @@ class Directive(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Policy:
+    """Its names, and a program for the rules outside any phase and for each phase."""
+
     doc: str
     roots: tuple[Source, ...]
     sources: tuple[Source, ...]
@@ -57,6 +59,8 @@ class Policy:
     """Those outside any phase. The head of each is its pattern."""
     on_demand: frozenset[str] = frozenset()
     """The deprecated names that a question may still bring in."""
+    inherited: frozenset[str] = frozenset()
+    """In a policy that is cut: the relations on which its last root has no bearing."""
 
     @property
     def programs(self) -> list[Program]:

@@ -159,6 +159,8 @@ class Outline(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Rule:
+    """Its head holds for each solution of its body."""
+
     head: Atom
     body: Body
     span: Span
@@ -212,6 +214,8 @@ class Column(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Relation:
+    """A declaration, with all that directives say of it."""
+
     name: str
     columns: tuple[Column, ...]
     role: Role

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import zlib
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,16 +22,25 @@ EXCERPT_WIDTH = 160
 ALLOWED = re.compile(r"//\s*allow:\s*([\w\s,-]+)")
 
 
+def stamp_of(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
+    """A text of rules."""
+
     path: str
     """The file, or a stand-in such as `<query>`."""
     text: str
+    stamp: tuple[int, ...] = ()
+    """What changes when the file does, as it was before the text was read."""
 
     @classmethod
     def read(cls, path: Path) -> Source:
         try:
             with path.open(encoding="utf-8-sig") as file:
+                stamp = stamp_of(os.fstat(file.fileno()))
                 text = file.read(MAX_FILE_BYTES + 1)
         except OSError as error:
             raise GraphlawError(f"{path}: {error.strerror}") from error
@@ -38,11 +49,15 @@ class Source:
             raise GraphlawError(f"{path}:{line}: this is not UTF-8; save the file as UTF-8 text") from error
         if len(text) > MAX_FILE_BYTES:
             raise GraphlawError(f"{path}: a rule file may hold at most {MAX_FILE_BYTES >> 20} MiB")
-        return cls(str(path), text)
+        return cls(str(path), text, stamp)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Policies that are unpickled in one process share their sources, so that they can share rules."""
-        return _unpickled_source, (self.path, self.text), vars(self)
+        return _unpickled_source, (self.path, self._packed), {"stamp": self.stamp, "is_shipped": self.is_shipped}
+
+    @cached_property
+    def _packed(self) -> bytes:
+        return zlib.compress(self.text.encode(errors="surrogatepass"))
 
     @cached_property
     def is_shipped(self) -> bool:
@@ -73,11 +88,22 @@ class Source:
         return self.text[starts[number - 1] : starts[number] - 1 if number < len(starts) else None]
 
 
-_unpickled_sources: WeakValueDictionary[tuple[str, str], Source] = WeakValueDictionary()
+class _PackedSource(Source):
+    """A run cites few of its policy's files, and so unpacks few."""
+
+    def __init__(self, path: str, packed: bytes) -> None:
+        vars(self).update(path=path, _packed=packed)
+
+    @cached_property
+    def text(self) -> str:  # type: ignore[override]
+        return zlib.decompress(self._packed).decode(errors="surrogatepass")
 
 
-def _unpickled_source(path: str, text: str) -> Source:
-    return _unpickled_sources.setdefault((path, text), Source(path, text))
+_unpickled_sources: WeakValueDictionary[tuple[str, bytes], Source] = WeakValueDictionary()
+
+
+def _unpickled_source(path: str, packed: bytes) -> Source:
+    return _unpickled_sources.setdefault((path, packed), _PackedSource(path, packed))
 
 
 class Span(NamedTuple):

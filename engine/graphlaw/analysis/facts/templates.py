@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import compress, count, repeat
 from operator import contains
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from graphlaw.datalog.keys import narrow
 from graphlaw.datalog.symbols import Column, Symbols
 from graphlaw.digests import blake2b
 from graphlaw.graph.schema import OpDef
-from graphlaw.graph.views import View
+from graphlaw.graph.views import OUTLINE, View
 
 Row = tuple[int | str, ...]
 Keys = frozenset[str] | None
@@ -35,21 +34,32 @@ class OpRelation(NamedTuple):
     view: View
 
 
-@dataclass
 class _Classes:
-    """The templates that are equal in one view."""
+    """Ops that are equal in one view."""
 
-    of_template: "array[int]" = field(default_factory=lambda: array("i"))
-    examples: list[Held] = field(default_factory=list)
-    by_view: dict[bytes, int] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.of_template = array("i")
+        self.examples: list[Held] = []
+        self._by_view: dict[bytes, int] = {}
+
+    def numbers(self, view: View, ops: Sequence[Held]) -> list[int]:
+        examples, by_view, numbers = self.examples, self._by_view, []
+        for held, seen in zip(ops, _views(view, ops), strict=True):
+            number = len(examples)
+            if seen is not None:
+                number = by_view.setdefault(blake2b(seen).digest() if len(seen) > _DIGEST_ABOVE else seen, number)
+            if number == len(examples):
+                examples.append(held)
+            numbers.append(number)
+        return numbers
 
 
-@dataclass
 class _Table:
     """The rows of the first `read` classes, flat, each led by the number of its class."""
 
-    read: int = 0
-    cells: "array[int]" = field(default_factory=lambda: array("q"))
+    def __init__(self) -> None:
+        self.read = 0
+        self.cells = array("q")
 
 
 class Templates:
@@ -61,16 +71,15 @@ class Templates:
 
     def __init__(self, symbols: Symbols) -> None:
         self._symbols = symbols
-        self._templates: list[Held] = []
+        self._outlines = _Classes()
+        self._templates = self._outlines.examples
         self._planned = bytearray()
         self._classes: dict[View, _Classes] = {}
         self._tables: dict[tuple[OpRelation, Keys], _Table] = {}
 
     def numbers(self, ops: Iterable[Held]) -> Column:
-        """Makes a template of each of these entries of `Ops.held`."""
-        first = len(self._templates)
-        self._templates += ops
-        return np.arange(first, len(self._templates), dtype=np.int32)
+        """The template of each of these entries of `Ops.held`. Those with one outline get the same."""
+        return np.array(self._outlines.numbers(OUTLINE, [*ops]), np.int32)
 
     def planned(self, templates: Column) -> Mask:
         """Whether the ops of these templates may have a stream or an offset."""
@@ -96,14 +105,7 @@ class Templates:
     def _classified(self, view: View) -> _Classes:
         classes = self._classes.get(view) or self._classes.setdefault(view, _Classes())
         if new := self._templates[len(classes.of_template) :]:
-            examples, by_view = classes.examples, classes.by_view
-            for held, seen in zip(new, _views(view, new), strict=True):
-                number = len(examples)
-                if seen is not None:
-                    number = by_view.setdefault(blake2b(seen).digest() if len(seen) > _DIGEST_ABOVE else seen, number)
-                if number == len(examples):
-                    examples.append(held)
-                classes.of_template.append(number)
+            classes.of_template.fromlist(classes.numbers(view, new))
         return classes
 
     def _table(self, relation: OpRelation, keys: Keys, examples: Sequence[Held]) -> _Table:
