@@ -72,6 +72,7 @@ def peak_change(result: Result, original: Graph) -> PeakChange | None:
 
     The result's analysis gives up its relations, so that those of only one graph are held at a time.
     """
+    result.analysis.database.forget_indexes()
     rewritten = with_library(result.analysis, LIBRARY, only=("peak", "planned_arena", "tensor", "tensor_bytes"))
     result.analysis = result.analysis.of(result.graph)
     analysis = rewritten.of(original)

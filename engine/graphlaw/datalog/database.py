@@ -91,6 +91,10 @@ class Database(ABC):
         """Those of these relations that the other has evaluated. They must mean the same there."""
         self._tables.update((name, other._tables[name]) for name in relations if name in other._tables)
 
+    def forget_indexes(self) -> None:
+        for table in self._tables.values():
+            table.forget()
+
     def table(self, relation: str) -> Table:
         if relation not in self._tables:
             if self._parent and relation not in self._own:

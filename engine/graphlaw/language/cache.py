@@ -67,7 +67,7 @@ def _is_unchanged(source: Source) -> bool:
     """A user's file may be written twice within one tick of the clock, so it is always read."""
     if not source.is_shipped:
         return _has_text(source.path, source.text)
-    stamp = stamp_of(os.stat(source.path))  # noqa: PTH116, since making a Path takes longer than the call.
+    stamp = stamp_of(source.path)
     return stamp == source.stamp or _had_text(source.path, source.text, *stamp)
 
 

@@ -7,6 +7,7 @@ import re
 import zlib
 from bisect import bisect_right
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +23,9 @@ EXCERPT_WIDTH = 160
 ALLOWED = re.compile(r"//\s*allow:\s*([\w\s,-]+)")
 
 
-def stamp_of(status: os.stat_result) -> tuple[int, ...]:
+def stamp_of(path: str) -> tuple[int, ...]:
+    """What changes when a file does, unless it is written twice within one tick of the clock."""
+    status = os.stat(path)  # noqa: PTH116, since making a Path takes longer than the call.
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
@@ -33,14 +36,11 @@ class Source:
     path: str
     """The file, or a stand-in such as `<query>`."""
     text: str
-    stamp: tuple[int, ...] = ()
-    """What changes when the file does, as it was before the text was read."""
 
     @classmethod
     def read(cls, path: Path) -> Source:
         try:
             with path.open(encoding="utf-8-sig") as file:
-                stamp = stamp_of(os.fstat(file.fileno()))
                 text = file.read(MAX_FILE_BYTES + 1)
         except OSError as error:
             raise GraphlawError(f"{path}: {error.strerror}") from error
@@ -49,11 +49,19 @@ class Source:
             raise GraphlawError(f"{path}:{line}: this is not UTF-8; save the file as UTF-8 text") from error
         if len(text) > MAX_FILE_BYTES:
             raise GraphlawError(f"{path}: a rule file may hold at most {MAX_FILE_BYTES >> 20} MiB")
-        return cls(str(path), text, stamp)
+        return cls(str(path), text)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Policies that are unpickled in one process share their sources, so that they can share rules."""
         return _unpickled_source, (self.path, self._packed), {"stamp": self.stamp, "is_shipped": self.is_shipped}
+
+    @cached_property
+    def stamp(self) -> tuple[int, ...] | None:
+        """Of a shipped file, at a time when it had this text."""
+        with suppress(GraphlawError, OSError):
+            if self.is_shipped and (stamp := stamp_of(self.path)) and Source.read(Path(self.path)).text == self.text:
+                return stamp
+        return None
 
     @cached_property
     def _packed(self) -> bytes:
