@@ -1,5 +1,6 @@
 """A damaged cache entry is made again, whichever bit of it has changed."""
 
+import os
 import pickle
 import random
 
@@ -128,3 +129,22 @@ def test_a_policy_that_is_cut_to_a_relation_keeps_just_what_bears_on_it(folder):
     cut, whole = cache.load_roots([source], only=("b",)), cache.load_roots([source])
     assert ([*cut.program.rules], cut.passes) == (["a", "b"], {})
     assert {"c"} < {*whole.program.rules} and [*whole.passes] == ["p"]
+
+
+def test_a_cut_policy_inherits_only_what_its_last_root_leaves_alone(folder):
+    roots = [Source("<first>", PHASED), Source("<last>", ".decl d(x: number)\na(7). d(x) :- b(x), c(x).")]
+    assert cache.load_roots(roots, only=("d",)).inherited == {"c"}
+    assert not cache.load_roots(roots[:1], only=("b",)).inherited
+
+
+def test_a_shipped_file_is_read_again_only_once_it_was_touched(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("graphlaw.language.source.is_shipped", lambda path: True)
+    (path := tmp_path / "rules.dl").write_text("// é\n", encoding="utf-8")
+    stored = pickle.loads(pickle.dumps(Source.read(path)))
+    assert cache._is_unchanged(stored) and "text" not in vars(stored)
+    os.utime(path, ns=(0, 0))
+    assert cache._is_unchanged(stored) and stored.text == "// é\n"
+    earlier = Source.read(path)
+    path.write_text("// è\n", encoding="utf-8")
+    assert not cache._is_unchanged(stored)
+    assert not cache._is_unchanged(pickle.loads(pickle.dumps(earlier)))

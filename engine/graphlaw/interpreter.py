@@ -27,7 +27,9 @@ def collector_paused() -> Iterator[None]:
 
 def leave_untidied() -> None:
     """For the exit. Python's last acts would be to free each rule and plan in turn, and to search all for cycles."""
-    held: list[object] = [vars(module).copy() for name, module in [*sys.modules.items()] if name.startswith("graphlaw.")]
+    held: list[object] = [
+        vars(module).copy() for name, module in [*sys.modules.items()] if name.startswith("graphlaw.")
+    ]
     held.append(held)
     gc.freeze()
 

@@ -16,5 +16,12 @@ def cached_parser(name: str, grammar: str, **options: Any) -> lark.Lark:
         return lark.Lark.load(BytesIO(tables))
     parser, saved = lark.Lark(grammar, parser="lalr", **options), BytesIO()
     parser.save(saved)
-    store(entry, saved.getvalue(), version)
+    store(entry, pickle.dumps(_sharing(pickle.loads(saved.getvalue()), {})), version)
     return parser
+
+
+def _sharing(saved: object, known: dict[str, object]) -> object:
+    """Lark saves each cell of its table as a tuple of its own, though most are equal."""
+    if type(saved) is dict:
+        return {key: _sharing(value, known) for key, value in saved.items()}
+    return known.setdefault(repr(saved), saved) if type(saved) is tuple else saved

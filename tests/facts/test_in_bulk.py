@@ -100,6 +100,13 @@ def test_ops_of_one_kind_have_one_outline_after_any_settings(seed):
         assert turn or len({kinds[node] for node in old}) < len(old)
 
 
+def test_ops_that_differ_only_in_what_identifies_them_share_a_template():
+    ops = [OpDef(name=name, type=kind, input=[f"{name}_source:0"]) for name, kind in zip("abc", "ABA", strict=True)]
+    templates, encoded = Templates(Symbols()), [op.SerializeToString() for op in ops]
+    assert templates.numbers(encoded).tolist() == [0, 1, 0]
+    assert templates.numbers([encoded[1], ops[1]]).tolist() == [1, 2]
+
+
 def test_an_order_outlasts_only_a_rewrite_that_sets_attributes():
     analysis = Analysis(loads("a = Data(); b = Data(); c = Add(a, b)"))
     order = analysis.database.order("runs_before")

@@ -2,9 +2,11 @@
 
 import random
 
+import numpy as np
 import pytest
 
 from graphlaw.algorithms.ancestors import MOST_ANCESTORS
+from graphlaw.algorithms.search import Closure
 from graphlaw.analysis.order import NodeOrder
 from support.algorithms import computed
 from support.member_sets import Setting
@@ -57,6 +59,16 @@ def random_edges(seed, size):
     return {
         (rng.randrange(max(0, child - 6), child), child) for child in range(1, size) for _ in range(rng.randrange(3))
     }
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_closure_finds_each_vertex_once_whatever_it_found_before(seed):
+    rng, edges = random.Random(seed), random_edges(seed, 40)
+    parents, children = np.array(sorted(edges)).T
+    search, above = Closure(40, children, parents), closure(edges)
+    for _ in range(20):
+        seeds = rng.choices(range(40), k=rng.randrange(4))
+        assert sorted(search.of(seeds)) == sorted(set(seeds).union(*(above.get(each, ()) for each in seeds)))
 
 
 def test_few_ancestors_are_exact():

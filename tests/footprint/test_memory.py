@@ -6,11 +6,13 @@ import pytest
 
 import graphlaw
 from graphlaw.analysis.footprint import Span
+from graphlaw.analysis.peak import peak_change
 from graphlaw.language.cache import load_policy
 from graphlaw.report.memory_map import packed
 from support.outputs import CONFLICT, graphlaw_json, write_graph
 from support.outputs import graphlaw as run
 from support.page import TRAINING
+from support.random_graphs import random_graph
 
 
 def random_nodes(seed):
@@ -107,6 +109,28 @@ def test_optimize_says_what_it_does_to_the_peak(tmp_path):
         "unsized": 0,
     }
     assert graphlaw_json("optimize", path, "--dry-run", "--no-peak")["peak"] is None
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        *("safe", "lean", "ge2020", "ge2026"),
+        '.import "safe.dl"\nop_class(View, "Relu").',
+        '.import "ge2020.dl"\n.decl origin, tensor(n: Node)\norigin(n), tensor(n) :- node(n, _).',
+        '.import "safe.dl"\n.pass rw { .phase mark { op_class(View, "Relu"). } }',
+    ],
+)
+def test_the_peaks_of_optimize_are_those_of_a_fresh_analysis(policy):
+    compared = 0
+    for text in [TRAINING.read_text(), *(random_graph(seed, size=20) for seed in range(8))]:
+        graph = graphlaw.loads(text)
+        result = graphlaw.optimize(graph, policy)
+        assert result.unrepaired is not None
+        fresh = [graphlaw.memory(each, policy).peak_bytes for each in (graph, result.graph)]
+        change = peak_change(result, graph)
+        assert (change and [*change[:2]]) == (fresh if fresh[0] else None)
+        compared += bool(change)
+    assert compared
 
 
 def test_a_large_graph_gets_the_estimate_only_on_request(tmp_path, monkeypatch):

@@ -17,9 +17,14 @@ class Adjacency(NamedTuple):
 
 
 def adjacency(size: int, src: Column, dst: Column) -> Adjacency:
-    starts = [0, *np.cumsum(np.bincount(src, minlength=size)).tolist()]
+    starts, targets = adjacency_columns(size, src, dst)
+    return Adjacency(starts.tolist(), targets.tolist())
+
+
+def adjacency_columns(size: int, src: Column, dst: Column) -> tuple[Column, Column]:
+    starts = np.append(0, np.cumsum(np.bincount(src, minlength=size)))
     by_source = np.sort(src.astype(np.int64) << 32 | np.arange(len(src))) & 0xFFFFFFFF
-    return Adjacency(starts, dst.take(by_source).tolist())
+    return starts, dst.take(by_source)
 
 
 def starts_of_runs(ordered: Column) -> Mask:

@@ -1,8 +1,39 @@
 """Breadth-first search."""
 
+from array import array
 from collections.abc import Iterable, Iterator
 
-from graphlaw.algorithms.columns import Column, adjacency
+import numpy as np
+
+from graphlaw.algorithms.columns import Column, adjacency, adjacency_columns
+
+
+class Closure:
+    """Finds all that some vertices lead to. It holds arrays, since lists would take several times the room."""
+
+    def __init__(self, size: int, src: Column, dst: Column) -> None:
+        starts, targets = adjacency_columns(size, src, dst)
+        self.edges = starts.data, targets.data
+        """As in an `Adjacency`."""
+        self._unseen = np.ones(size, np.uint8)
+
+    def of(self, seeds: Iterable[int]) -> Column:
+        """The seeds and all that they lead to, each once. The rest of the graph costs no time."""
+        starts, targets = self.edges
+        ends, unseen = starts[1:], self._unseen.data
+        found = array("i", dict.fromkeys(seeds))
+        for seed in found:
+            unseen[seed] = 0
+        for vertex in found:
+            place, end = starts[vertex], ends[vertex]
+            while place < end:
+                if unseen[target := targets[place]]:
+                    unseen[target] = 0
+                    found.append(target)
+                place += 1
+        reached = np.array(found, np.int32)
+        self._unseen[reached] = 1
+        return reached
 
 
 class Search:
@@ -24,15 +55,6 @@ class Search:
                     found.append(target)
                     front.append(target)
                     yield target
-
-    def closure(self, seeds: Iterable[int]) -> list[int]:
-        """The seeds and all that they lead to, each once, whatever was found before."""
-        self.forget()
-        first = list(dict.fromkeys(seeds))
-        for seed in first:
-            self._came_from[seed] = seed
-        self._found += first
-        return [*first, *self.beyond(first)]
 
     def path(self, source: int, target: int) -> list[int]:
         """A shortest one of at least one edge, or none."""

@@ -71,11 +71,12 @@ def answer(analysis: Analysis, question: str | PathLike[str]) -> list[Answer]:
 def prepare(policy: Policy, question: str | PathLike[str]) -> Question:
     """For any analysis under that policy. A file or an audit gives one answer for each of its `.output` relations."""
     text = fspath(question).strip()
-    if text in audits():
+    is_name = text.replace("-", "_").isidentifier()
+    if is_name and text in audits():
         return _prepare_file(policy, audits()[text])
     if isinstance(question, PathLike) or text.endswith(".dl"):
         return _prepare_file(policy, Path(text))
-    if text.replace("-", "_").isidentifier():
+    if is_name:
         hint = did_you_mean(text, audits()) or "; a rule body looks like this: node(n, type)"
         raise GraphlawError(f"there is no audit named '{text}'{hint}")
     from graphlaw.language.compiler import compile_query

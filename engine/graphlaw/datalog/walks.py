@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphlaw.algorithms.search import Search
+from graphlaw.algorithms.search import Closure
 from graphlaw.datalog.budget import OverBudget, blaming
 from graphlaw.datalog.database import Database
 from graphlaw.datalog.joins import Rows
@@ -98,7 +98,7 @@ def _search(steps: Table, starts: Table, moving: Positions, max_rows: int) -> Ta
     if not is_dense(packing.size, len(vertices)):
         keys, vertices = np.unique(vertices, return_inverse=True)
     sources, targets, first = np.split(vertices, [steps.size, 2 * steps.size])
-    search = Search(int(vertices.max()) + 1, sources, targets)
+    closure = Closure(int(vertices.max()) + 1, sources, targets)
 
     carried = others(moving, starts.width)
     by_load: dict[Row, list[int]] = {}
@@ -106,7 +106,7 @@ def _search(steps: Table, starts: Table, moving: Positions, max_rows: int) -> Ta
         by_load.setdefault(load, []).append(vertex)
     parts: list[Table] = []
     for load, seeds in by_load.items():
-        reached = np.array(search.closure(seeds))
+        reached = closure.of(seeds).astype(np.int64)
         columns: dict[int, Column] = dict(
             zip(moving, packing.unpack(reached if keys is None else keys[reached]), strict=True)
         )

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphlaw.algorithms.search import Search
+from graphlaw.algorithms.search import Closure
 from graphlaw.errors import GraphlawError
 from graphlaw.graph.cycles import dependencies
 from graphlaw.graph.hints import name_hint
@@ -30,7 +30,7 @@ def needed_for(graph: Graph, goals: Sequence[int]) -> Graph:
     """Like `restrict`, for nodes given by number."""
     size, needer, needed = needs(graph)
     reached = np.zeros(size, np.bool_)
-    reached[Search(size, needer, needed).closure(goals)] = True
+    reached[Closure(size, needer, needed).of(goals)] = True
     kept, kept_graphs = with_nodes(graph, reached[: len(graph.ops)]), reached[len(graph.ops) :]
     kept_graphs[0] = True
     new_number = (np.cumsum(kept_graphs) - 1).astype(np.int32)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphlaw.algorithms.search import Search
+from graphlaw.algorithms.search import Closure
 from graphlaw.graph.keep import needs, with_nodes
 from graphlaw.graph.model import Graph, Ids, Mask
 
@@ -40,7 +40,7 @@ class Runs:
 
     def __init__(self, graph: Graph, steps: Steps) -> None:
         self._graph, self._given = graph, steps
-        self._needs = Search(*needs(graph))
+        self._needs = Closure(*needs(graph))
         self._steps_of: dict[int, frozenset[int]] = {}
 
     @cached_property
@@ -84,14 +84,14 @@ class Runs:
 
     def _running(self, node: int) -> frozenset[int]:
         if node not in self._steps_of:
-            above = self._needed_by.closure([node])
+            above = self._needed_by.of([node]).tolist()
             self._steps_of[node] = frozenset(place for goal in above for place in self._goal_of.get(goal, ()))
         return self._steps_of[node]
 
     @cached_property
-    def _needed_by(self) -> Search:
+    def _needed_by(self) -> Closure:
         size, needer, needed = needs(self._graph)
-        return Search(size, needed, needer)
+        return Closure(size, needed, needer)
 
     @cached_property
     def _goal_of(self) -> dict[int, list[int]]:
@@ -102,7 +102,7 @@ class Runs:
         return places
 
     def _run_by(self, steps: Iterable[Step]) -> Mask:
-        found = np.array(self._needs.closure(goal for step in steps for goal in step.goals), np.int32)
+        found = self._needs.of(goal for step in steps for goal in step.goals)
         return self._mask(found[found < len(self._graph.ops)])
 
     def _mask(self, nodes: Ids) -> Mask:

@@ -29,7 +29,10 @@ def signature(algorithm: s.Algorithm) -> str:
 
 def link_algorithms(statements: Sequence[s.Statement], scope: Scope, diagnostics: Diagnostics) -> None:
     """Fills in the operands and the order of the relations that `statements` declare."""
-    known = algorithms()
+    named = (
+        each.algorithm if isinstance(each, s.Declaration) else isinstance(each, s.Algorithm) for each in statements
+    )
+    known = algorithms() if any(named) else {}
     for each in statements:
         if isinstance(each, s.Algorithm) and signature(each) not in map(signature, known.values()):
             diagnostics.error(each.name.span, "only graphlaw can declare an algorithm, since it has to supply the code")

@@ -103,7 +103,7 @@ class _PackedSource(Source):
         vars(self).update(path=path, _packed=packed)
 
     @cached_property
-    def text(self) -> str:  # type: ignore[override]
+    def text(self) -> str:
         return zlib.decompress(self._packed).decode(errors="surrogatepass")
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from graphlaw.algorithms.search import Search
+from graphlaw.algorithms.search import Closure
 from graphlaw.graph.keep import needs
 from graphlaw.graph.model import Graph, Mask
 from graphlaw.graph.steps import Step, Steps
@@ -47,7 +47,7 @@ class _Finder:
     def __init__(self, graph: Graph, declared: Declared, foreign: Collection[str]) -> None:
         self.graph, self.declared, self.foreign = graph, declared, foreign
         size, needer, needed = needs(graph)
-        self.needs, self.needed_by = Search(size, needer, needed), Search(size, needed, needer)
+        self.needs, self.needed_by = Closure(size, needer, needed), Closure(size, needed, needer)
         self.root = graph.nodes[graph.graph_of == 0]
         self.by_name = {graph.names[node]: node for node in self.root.tolist()}
         self.ends: list[int] = np.setdiff1d(self.root, needed).tolist()
@@ -87,7 +87,7 @@ class _Finder:
         """An assignment also makes a node that reads the new value. Left unused, that is no step of its own."""
         reads = {end for end in ends if self.graph.types[end] == _READ} - set(self._nodes(self.declared.train_ops))
         run = self._closure(self.needs, [*served, *(end for end in ends if end not in reads)])
-        starts, targets = self.needs.edges
+        starts, targets = map(np.asarray, self.needs.edges)
         unchecked = self._writes & ~run
         return [end for end in ends if end not in reads or unchecked[targets[starts[end] : starts[end + 1]]].any()]
 
@@ -148,9 +148,9 @@ class _Finder:
         kinds = set(filter(pattern.fullmatch, set(self.graph.types)))
         return np.fromiter(map(kinds.__contains__, self.graph.types), np.bool_)
 
-    def _closure(self, search: Search, seeds: Iterable[int]) -> Mask:
-        reached = np.zeros(len(search.edges.starts), np.bool_)
-        reached[search.closure(seeds)] = True
+    def _closure(self, closure: Closure, seeds: Iterable[int]) -> Mask:
+        reached = np.zeros(len(closure.edges[0]), np.bool_)
+        reached[closure.of(seeds)] = True
         return reached[: len(self.graph.ops)]
 
     def _nodes(self, names: Iterable[str]) -> tuple[int, ...]:
