@@ -27,6 +27,7 @@ SECTIONS = {
     "conflicts": "conflicts:run",
     "scaling": "commands:scaling",
     "pytorch": "pytorch:run",
+    "release": "release:run",
 }
 
 ON_REQUEST = {"million": "commands:million"}

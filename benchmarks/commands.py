@@ -28,6 +28,17 @@ def graph_file(folder: Path, shape: str, size: int) -> Path:
     return path
 
 
+def optimizing(policy: str, name: str, file: Path) -> list[object]:
+    """The arguments that run one pass. The kernel check gets nodes to compile, and a store."""
+    more: list[object] = []
+    if name == "kernels":
+        (marking := file.with_name("marking.dl")).write_text(MARK_FOR_COMPILING)
+        (store := file.with_name("store.json")).write_text(STORE)
+        more = ["--policy", marking, "--stores", store]
+    output = file.with_suffix(f".{policy}.{name}.air")
+    return ["optimize", file, "--policy", policy, "--pass", name, *more, "-o", output]
+
+
 def scaling(folder: Path, scale: float) -> None:
     """At the largest size, only the command that users run most."""
     _scaling(folder, scale, {"optimize, safe, rw"})
@@ -40,8 +51,6 @@ def million(folder: Path, scale: float) -> None:
 def _scaling(folder: Path, scale: float, at_largest: set[str] | None) -> None:
     sizes = [int(size * scale) for size in (10**4, 10**5, 10**6)]
     files = [graph_file(folder, "training", size) for size in sizes]
-    (folder / "marking.dl").write_text(MARK_FOR_COMPILING)
-    (folder / "store.json").write_text(STORE)
     heading("Scaling", "command", *(f"{size:,} nodes" for size in sizes), "growth")
 
     def report(name: str, arguments: Callable[[Path], list[object]]) -> list[Measured]:
@@ -51,11 +60,6 @@ def _scaling(folder: Path, scale: float, at_largest: set[str] | None) -> None:
         growth = ", ".join(f"{more.seconds / less.seconds:.1f}" for less, more in pairwise(runs))
         row(name, *runs, *[""] * (len(files) - len(chosen)), growth)
         return runs
-
-    def optimizing(policy: str, name: str, file: Path) -> list[object]:
-        more = ["--policy", folder / "marking.dl", "--stores", folder / "store.json"] if name == "kernels" else []
-        output = file.with_suffix(f".{policy}.{name}.air")
-        return ["optimize", file, "--policy", policy, "--pass", name, *more, "-o", output]
 
     for policy, name in PASSES:
         report(f"optimize, {policy}, {name}", partial(optimizing, policy, name))

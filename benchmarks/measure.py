@@ -7,7 +7,7 @@ import os
 import resource
 import subprocess
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -50,14 +50,15 @@ def isolated(work: Callable[..., Measured], *arguments: object) -> Measured:
         return pool.submit(work, *arguments).result()
 
 
-def python(*arguments: object) -> Measured:
+def python(*arguments: object, environment: Mapping[str, str] | None = None) -> Measured:
     """A whole interpreter, from start to exit. Its answer is its exit status, which must not be a refusal."""
-    return isolated(_python, arguments)
+    return isolated(_python, arguments, environment)
 
 
-def _python(arguments: tuple[object, ...]) -> Measured:
+def _python(arguments: tuple[object, ...], environment: Mapping[str, str] | None) -> Measured:
     """It runs in a small process, since Linux counts a child's peak memory as at least that of its parent."""
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=DEVNULL, stderr=PIPE, text=True)
+    command = [sys.executable, *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=DEVNULL, stderr=PIPE, text=True, env=environment)
     complaints = process.stderr.read()
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
