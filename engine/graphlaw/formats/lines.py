@@ -44,9 +44,10 @@ def lines_of(text: bytes, field: bytes, names: Sequence[str]) -> list[int]:
 
 
 def _definitions(text: bytes, field: bytes) -> Iterator[tuple[str, int]]:
-    line, counted = 1, 0
+    line, counted, may_have_comments = 1, 0, b"#" in text
     for match in re.finditer(rb"%b(?<!\w%b)%b" % (field, field, _UP_TO_NAME), text):
-        if _COMMENTED.match(text, max(text.rfind(b"\n", counted, match.start()) + 1, counted), match.start()):
+        start = match.start()
+        if may_have_comments and _COMMENTED.match(text, max(text.rfind(b"\n", counted, start) + 1, counted), start):
             continue
         line += text.count(b"\n", counted, match.end())
         counted = match.end()

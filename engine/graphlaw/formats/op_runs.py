@@ -16,7 +16,7 @@ from graphlaw.formats import wire
 from graphlaw.graph.schema import OP_FIELD, partial_op
 from graphlaw.graph.views import IDENTIFYING_FIELDS
 
-MAX_OPS, _MAX_BYTES = 4096, 1 << 14
+MAX_OPS, _MAX_BYTES = 1024, 1 << 14
 _OP_TAG = wire.header(OP_FIELD, 0)[0]
 _OPEN = -(1 << 31)
 _NO_ID, _NO_INPUT = -(1 << 63), "\0"
