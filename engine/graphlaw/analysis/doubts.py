@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
@@ -99,11 +100,12 @@ def _strings(bodies: Iterable[p.Body]) -> Iterator[tuple[p.Atom, int, p.Const]]:
     """Each string that a user wrote in a column of an atom, or compared with the variable there."""
     for body in bodies:
         literals = [literal for literal, _ in p.walk(body)]
-        compared = [pair for literal in literals for pair in _compared(literal)]
+        compared = defaultdict(list)
+        for name, value in (pair for literal in literals for pair in _compared(literal)):
+            compared[name].append(value)
         for atom in (each for each in literals if isinstance(each, p.Atom)):
             for i, term in enumerate(atom.arguments):
-                values = [term] if isinstance(term, p.Const) else [each for name, each in compared if name == term.name]
-                for value in values:
+                for value in [term] if isinstance(term, p.Const) else compared.get(term.name, ()):
                     if isinstance(value.value, str) and not value.parameter and not value.span.source.is_shipped:
                         yield atom, i, value
 

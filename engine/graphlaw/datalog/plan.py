@@ -133,6 +133,8 @@ class _Parts(NamedTuple):
     outputs: tuple[str, ...]
     names: dict[p.Literal, set[str]]
     readings: dict[p.Literal, Reading]
+    urgencies: dict[tuple[str, ...], dict[p.Literal, Urgency | None]]
+    """By the bound variables. A thousand waivers are as many steps between which those stay the same."""
 
 
 def _first_fork(task: Task) -> _Fork | None:
@@ -147,7 +149,7 @@ def _first_fork(task: Task) -> _Fork | None:
         for literal in task.body
         if isinstance(literal, (p.Atom, p.OneOf))
     }
-    return _Fork(_Parts(task.outputs, names, readings), list(task.body), task.given) if task.body else None
+    return _Fork(_Parts(task.outputs, names, readings, {}), list(task.body), task.given) if task.body else None
 
 
 _kept_fork = lru_cache(maxsize=1 << 14)(_first_fork)
@@ -165,14 +167,16 @@ class _Fork:
         self._choices: list[Reading] = []
         self._first: p.Literal | None = None
         self._urgency = Urgency.LAST
-        known = set(bound)
+        known, urgencies = set(bound), parts.urgencies.setdefault(bound, {})
         for literal in waiting:
             if (reading := parts.readings.get(literal)) and not known.issuperset(reading.variables):
                 self._joins.append(reading)
-            elif reading or p.binds(literal, known) is not None:
-                urgency = Urgency.TEST if reading else _urgency(literal, bound)
-                if not self._first or urgency < self._urgency:
-                    self._first, self._urgency = literal, urgency
+                continue
+            if literal not in urgencies:
+                is_ready = reading or p.binds(literal, known) is not None
+                urgencies[literal] = Urgency.TEST if reading else _urgency(literal, bound) if is_ready else None
+            if (urgency := urgencies[literal]) and (not self._first or urgency < self._urgency):
+                self._first, self._urgency = literal, urgency
         if self._joins and self._urgency >= Urgency.COSTLY:
             connected = [reading for reading in self._joins if not known.isdisjoint(reading.variables)]
             self._choices = connected or _best_starts(self._joins, waiting, bound)
@@ -190,7 +194,7 @@ class _Fork:
 
     def take(self, literal: p.Literal) -> tuple[Step, _Fork | None]:
         if literal not in self._taken:
-            outputs, names, readings = self._parts
+            outputs, names, readings, _ = self._parts
             waiting = self._waiting.copy()
             waiting.remove(literal)
             needed = set(outputs).union(*map(names.__getitem__, waiting))
