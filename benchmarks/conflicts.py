@@ -453,6 +453,8 @@ FAULTS = {
 """Each gives a graph and a rewrite of it, beside what `verify` finds when they are large."""
 SOUND_BUT_UNJUDGED = {"unjudged_results"}
 """The findings among those whose rewrite is sound, so that `verify` accepts a small one."""
+
+ROUNDS = 2
 COMMANDS = ("check", "optimize, safe", "optimize, lean", "verify")
 WAIVERS = {
     "the races of some victims waived": (
@@ -528,7 +530,8 @@ def run(folder: Path, scale: float) -> None:
     heading(f"Many accesses to one buffer, from {sizes[0]:,} to {sizes[1]:,}", "shape", *COMMANDS)
     measures = dict.fromkeys(SHAPES, _commands) | dict.fromkeys(FAULTS, _faulty) | dict.fromkeys(WAIVERS, _waived)
     for title, measure in measures.items():
-        _, small, large = isolated(measure, title, [2, *sizes]).answer
+        _, *runs = isolated(measure, title, [2, *sizes * ROUNDS]).answer
+        small, large = ({key: min(each[key] for each in runs[first::2]) for key in runs[0]} for first in (0, 1))
         cells = {key: f"{less:.2f} to {large[key]:.2f} s, {large[key] / less:.1f}" for key, less in small.items()}
         row(title, *(cells.get(command, "") for command in COMMANDS))
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 import pytest
 
 from graphlaw.algorithms import bitsets, inheritance, shared_sets, unordered
+from graphlaw.algorithms.inheritance import LatestInheritance
 from graphlaw.analysis.algorithms import ALGORITHMS
 from support.algorithms import computed
 from support.member_sets import Setting
@@ -152,6 +153,11 @@ def test_sides_are_handed_on_by_any_step_and_by_all_joins(seed, monkeypatch):
     pairs = {(a, b) for a in nodes for b in nodes}
     expected = {(a, b, *side) for a, b in pairs for side in sides[a] - sides[b]}
     assert set(computed("lacking_sides", None, pairs, *flow)) == expected
+    latest = LatestInheritance()
+    for seeds in (flow[0], flow[0], sorted(flow[0])[1:], flow[0]):
+        for name in ("opposed_sides", "lacking_sides"):
+            asked = name, None, pairs, seeds, *flow[1:]
+            assert computed(*asked, latest=latest) == computed(*asked)
     taken = {node: {choice for choice, _ in sides[node]} for node in nodes}
     divided = {(a, b, c) for a, b in pairs for c in taken[a] & taken[b] - {c for c, _ in sides[a] & sides[b]}}
     assert set(computed("opposed_sides", None, pairs, *flow)) == divided

@@ -120,12 +120,7 @@ class Inheritance:
 
     def dividing(self, pairs: Sequence[Column]) -> list[Column]:
         """For the pairs (a, b), rows (a, b, choice) where both have sides, but no common one: up to MANY_SIDES each."""
-        sets = self._sets
-        of_choice = {choice: reduce(sets.adding, sides, 0) for choice, sides in self._sides_of_choices.items()}
-        # For each set, all the sides of the choices that it has a side of.
-        spanned = {0: 0}
-        for number, base in self._bases.items():
-            spanned[number] = reduce(sets.union, map(of_choice.__getitem__, self._added(number, base)), spanned[base])
+        sets, (of_choice, spanned) = self._sets, self._spans
 
         def sides(one: int, other: int) -> Iterator[int]:
             seen = set()
@@ -136,6 +131,15 @@ class Inheritance:
                         yield side
 
         return self._listed(pairs, sides)[:3]
+
+    @cached_property
+    def _spans(self) -> tuple[dict[int, int], dict[int, int]]:
+        """For each choice, the set of its sides. For each set, all sides of the choices that it has a side of."""
+        sets, spanned = self._sets, {0: 0}
+        of_choice = {choice: reduce(sets.adding, sides, 0) for choice, sides in self._sides_of_choices.items()}
+        for number, base in self._bases.items():
+            spanned[number] = reduce(sets.union, map(of_choice.__getitem__, self._added(number, base)), spanned[base])
+        return of_choice, spanned
 
     def _listed(self, pairs: Sequence[Column], sides: Callable[[int, int], Iterator[int]]) -> list[Column]:
         """Rows (a, b, choice, side) for the first `sides` of the sets of a and b. Each two sets are asked once."""
@@ -155,17 +159,25 @@ class Inheritance:
         holders, sides_of = self._holders(members), self._sides_of_choices
         choosers = {choice: reduce(union, (holders[side] for side in sides)) for choice, sides in sides_of.items()}
         opposed = {0: 0}
+        for number, base, taken in self._whole_steps:
+            found = opposed[base]
+            for choice, own in taken.items():
+                found = union(found, choosers[choice] ^ reduce(union, (holders[side] for side in own)))
+            opposed[number] = found
+        return [opposed[number] for number in self._sets_of(vertices).tolist()]
+
+    @cached_property
+    def _whole_steps(self) -> list[tuple[int, int, dict[int, list[int]]]]:
+        """Each set, an earlier one, and what it adds to that, which has no side of the same choices."""
+        steps, sides_of = [], self._sides_of_choices
         for number, base in self._bases.items():
             # A second side of a choice takes back what the first excluded, so start from a set that has neither.
             taken = self._added(number, base)
             while any(self._sets.has(base, side) for choice in taken for side in sides_of[choice]):
                 base = self._bases[base]
                 taken = self._added(number, base)
-            found = opposed[base]
-            for choice, own in taken.items():
-                found = union(found, choosers[choice] ^ reduce(union, (holders[side] for side in own)))
-            opposed[number] = found
-        return [opposed[number] for number in self._sets_of(vertices).tolist()]
+            steps.append((number, base, taken))
+        return steps
 
     def _holders(self, members: Column) -> list[int]:
         """For each side, the set of the members that have it."""
@@ -192,3 +204,17 @@ class Inheritance:
         for side in self._extensions.get((number, base)) or self._sets.elements(self._sets.difference(number, base)):
             choices[self._sides[side][0]].append(side)
         return choices
+
+
+class LatestInheritance:
+    """Gives the same `Inheritance` again while it is asked for that of the same rows."""
+
+    def __init__(self) -> None:
+        self._known: tuple[list[Column], Inheritance] | None = None
+
+    def __call__(self, seeds: Sequence[Column], steps: Sequence[Column], joins: Sequence[Column]) -> Inheritance:
+        columns = [*seeds, *steps, *joins]
+        if not self._known or not all(map(np.array_equal, self._known[0], columns)):
+            self._known = None  # So that there are never two.
+            self._known = columns, Inheritance(seeds, steps, joins)
+        return self._known[1]

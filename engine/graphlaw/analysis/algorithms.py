@@ -15,7 +15,7 @@ from graphlaw.algorithms.components import components
 from graphlaw.algorithms.concurrent import concurrent
 from graphlaw.algorithms.cycles import acyclic_subset, on_cycles
 from graphlaw.algorithms.exclusion import Choices, Exclusion, Nesting, NoTree
-from graphlaw.algorithms.inheritance import Inheritance, first_with_many_sides
+from graphlaw.algorithms.inheritance import LatestInheritance, first_with_many_sides
 from graphlaw.algorithms.nearest import nearest_after, nearest_before
 from graphlaw.algorithms.parts import Parts
 from graphlaw.algorithms.ranges import overlaid
@@ -39,6 +39,7 @@ class Call(NamedTuple):
     links: Callable[[], Links]
     written: Callable[[int], Any]
     """A value of the result's first column, as a number or a text that does not depend on its code."""
+    inheritance: LatestInheritance
 
 
 def ranks(order: NodeOrder) -> Rows:
@@ -84,7 +85,7 @@ def _among_rivals(
 
     inherited = None
     if seeds and len(seeds[0]):
-        inheritance = Inheritance(seeds, steps or [nothing] * 2, joins or [nothing] * 2)
+        inheritance = call.inheritance(seeds, steps or [nothing] * 2, joins or [nothing] * 2)
         inherited = partial(_on_codes, inheritance.opposed, order)
     apart = Exclusion(tree, choices, Parts(order.numbered(parts or [nothing] * 5, 0)), inherited)
     # Whether a query has an answer is the same in any topological order. Only which it is takes the costly one by name.
@@ -141,12 +142,12 @@ def _bridges(call: Call, pairs: Rows, edges: Rows) -> Rows:
     return list(map(order.codes, bridges(order.dense, order.numbered(pairs, 0, 1), order.numbered(edges, 0, 1))))
 
 
-def _lacking_sides(_: Call, pairs: Rows, *flow: Rows) -> Rows:
-    return Inheritance(*flow).lacking(pairs)
+def _lacking_sides(call: Call, pairs: Rows, *flow: Rows) -> Rows:
+    return call.inheritance(*flow).lacking(pairs)
 
 
-def _opposed_sides(_: Call, pairs: Rows, *flow: Rows) -> Rows:
-    return Inheritance(*flow).dividing(pairs)
+def _opposed_sides(call: Call, pairs: Rows, *flow: Rows) -> Rows:
+    return call.inheritance(*flow).dividing(pairs)
 
 
 def _flooded(function: Function, call: Call, seeds: Rows, steps: Rows) -> Rows:

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from graphlaw.algorithms.inheritance import LatestInheritance
 from graphlaw.analysis.algorithms import ALGORITHMS, VITAL_OPERANDS, Call, ranks
 from graphlaw.analysis.facts import sorting
 from graphlaw.analysis.facts.model_facts import MODEL_RELATIONS, model_facts
@@ -43,6 +44,7 @@ class GraphWorld:
         self._name_codes, self._type_codes, self._template_codes = np.full((3, len(graph.ops)), _UNREAD, np.int32)
         self._orders: dict[str, tuple[Sequence[Column], NodeOrder]] = {}
         """The latest order of each name, with its steps."""
+        self._inheritance = LatestInheritance()
         if previous and previous.symbols is self.symbols:
             self._take_over(previous)
 
@@ -98,7 +100,9 @@ class GraphWorld:
         if not all(len(inputs[place]()[0]) for place in VITAL_OPERANDS.get(relation.algorithm, ())):
             return [self.graph.nodes[:0]] * len(relation.columns)
         key = _sort_key(self.graph, self.symbols, relations, relation.columns[0].type)
-        call = Call(relation.name, self.graph, partial(self._followed, order), lambda: self.links, key)
+        call = Call(
+            relation.name, self.graph, partial(self._followed, order), lambda: self.links, key, self._inheritance
+        )
         return ALGORITHMS[relation.algorithm](call, *(operand() for operand in inputs))
 
     def _followed(self, order: Followed) -> NodeOrder:
