@@ -78,3 +78,13 @@ def test_a_closed_pipe_ends_it_quietly(arguments):
     process = start(*arguments, stdout=writing)
     os.close(writing)
     assert (process.communicate()[1], process.returncode) == (b"", 141)
+
+
+@pytest.mark.parametrize("format_", ["text", "json"])
+def test_a_pipe_that_closes_within_an_unbuffered_write_is_noticed(tmp_path, format_):
+    source = write_graph(tmp_path / "in.graph", ";".join(f"node{i} = Data()" for i in range(200)))
+    process = start("query", source, "node(a, _), node(b, _)", "--format", format_, program=("-um", "graphlaw"))
+    process.stdout.read(10)
+    process.stdout.close()
+    process.communicate(timeout=60)
+    assert process.returncode == 141

@@ -38,5 +38,4 @@ def test_columns_indexes_and_planner_agree_with_tuples(monkeypatch, few, values)
     for module in (joins, numpy_backend):
         monkeypatch.setattr(module, "SLICE", 2)
     monkeypatch.setattr(numpy_backend, "WORTH_PLANNING", 0)
-    monkeypatch.setattr(numpy_backend, "WORTH_PROBING", 2 * few)
     assert_agrees(range(100 + 50 * few, 150 + 50 * few), "numpy", values)

@@ -6,10 +6,12 @@ import weakref
 
 import pytest
 
+from graphlaw.datalog import plan, small
 from graphlaw.datalog.budget import Budget, Limits
 from graphlaw.datalog.engines import database_class
 from graphlaw.datalog.table import Table
 from graphlaw.errors import GraphlawError
+from graphlaw.language.cache import load_policy
 from support.datalog import compiled, database, evaluate, rows_of
 
 LARGEST, SMALLEST = 2**63 - 1, -(2**63)
@@ -172,3 +174,29 @@ def test_indexes_are_dropped_when_they_outgrow_their_tables(monkeypatch):
     rules = f"{PAIRS}.decl out(a: number) out(a) :- pair(a, b), pair(b, c), pair(_, c), pair(c, _)."
     assert len(evaluate(rules, facts={"pair": [(3 * i, 3 * i + 3) for i in range(2000)]})) == 1998
     assert 2000 in forgotten
+
+
+@pytest.mark.parametrize("guard", ["k != 2", "wanted(k)", "!unwanted(k)"])
+@pytest.mark.parametrize("others", [0, 300])
+def test_a_test_guards_an_aggregation_that_is_written_before_it(guard, others):
+    rules = f"""{PAIRS}.decl wanted, unwanted, key(k: number) .decl out(k: number, total: number)
+    wanted(k) :- key(k), k != 2. unwanted(2). key(k) :- pair(k, _).
+    out(k, total) :- key(k), total = sum x : pair(k, x), {guard}."""
+    fitting = {(k, 5) for k in (1, *range(3, 3 + others))}
+    assert evaluate(rules, facts={"pair": [*fitting, (2, LARGEST), (2, 1)]}) == fitting
+
+
+def test_small_tables_are_joined_in_the_order_of_the_planner_without_estimates():
+    for task in (plan.rule_task(rule) for rule in load_policy("safe", "verify.dl").rules if rule.body):
+        assert [move.literal for move in small._moves(task)] == [step.literal for step in plan.plan_as_written(task)]
+
+
+def test_of_two_tiny_tables_the_one_that_narrows_a_chain_of_joins_starts_it():
+    rules = """.decl a, b(x: number, y: number, z: number) .decl c(x: number, y: number) .input a, b, c
+    .decl kind, picked(x: number) kind(0). picked({-1, -2}). .decl out(x: number, y: number)
+    out(x, y) :- picked(z), c(h, z), b(g, y, h), a(k, x, g), kind(k)."""
+    middle = [(0, i, 0) for i in range(2000)]
+    db = database(
+        compiled(rules), facts={"a": middle, "b": middle, "c": [(0, i) for i in range(2000)]}, budget=Budget(10**5)
+    )
+    assert rows_of(db, "out") == set()

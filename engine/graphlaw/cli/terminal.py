@@ -15,11 +15,17 @@ from graphlaw.report.text import printable
 def show(lines: Iterable[str]) -> None:
     """Writes UTF-8, since the locale's encoding may lack a character of a name or of a tree."""
     if text := "\n".join(map(printable, lines)):
-        click.echo(text.encode())
+        _echo(text.encode())
 
 
 def show_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2))
+    _echo(json.dumps(value, indent=2))
+
+
+def _echo(text: str | bytes) -> None:
+    """Unbuffered, a write that a closed pipe cuts short does not fail. The next one does."""
+    click.echo(text, nl=False)
+    click.echo(text[:0])
 
 
 def warn(*lines: str) -> None:

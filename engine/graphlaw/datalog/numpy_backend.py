@@ -18,8 +18,6 @@ from graphlaw.datalog.table import FEW, Table
 from graphlaw.language import program as p
 
 WORTH_PLANNING = 512
-WORTH_PROBING = 8192
-"""With no larger table in sight, choosing the best start costs more than a poor one."""
 SAMPLE = 512
 GROWING_PENALTY = 4.0
 
@@ -135,14 +133,11 @@ class Estimator:
         source = self._database.source(reading)
         if any(name in bound for name in reading.variables):
             matches = _matches_per_row(Table.of(self._current, len(bound)), bound, source, reading.variables)
-        elif source.size <= FEW and any(self._is_large(rival) for rival in rivals):
+        elif source.size <= FEW:
             matches = min(self._reached(reading, rivals), default=source.size)
         else:
             matches = source.size
         return GROWING_PENALTY * (1 + matches) if isinstance(source, Growing) else matches
-
-    def _is_large(self, reading: Reading) -> bool:
-        return self._database.whole(reading.literal, reading.beside).size > WORTH_PROBING
 
     def _reached(self, small: Reading, rivals: Sequence[Reading]) -> Iterator[float]:
         """A small table is a good start only if it narrows down a larger one, so it counts as the join with one."""

@@ -7,16 +7,18 @@ any more are dropped.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 from functools import lru_cache
 from itertools import filterfalse
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from graphlaw.datalog.table import Positions
 from graphlaw.datalog.values import ARITHMETIC
 from graphlaw.language import program as p
+
+Join = TypeVar("Join")
 
 
 class Task(NamedTuple):
@@ -137,13 +139,19 @@ class _Parts(NamedTuple):
     """By the bound variables. A thousand waivers are as many steps between which those stay the same."""
 
 
-def _first_fork(task: Task) -> _Fork | None:
+def names_in(task: Task) -> tuple[dict[p.Literal, set[str]], set[str]]:
+    """The variables of each literal, and those that matter beyond one literal."""
     names = {literal: {variable.name for variable in p.variables_of(literal)} for literal in task.body}
     seen, repeated = set(task.outputs), set(task.outputs).intersection(task.given)
     seen.update(task.given)
     for each in names.values():
         repeated |= seen & each
         seen |= each
+    return names, repeated
+
+
+def _first_fork(task: Task) -> _Fork | None:
+    names, repeated = names_in(task)
     readings: dict[p.Literal, Reading] = {
         literal: read(literal, task.body, repeated.__contains__)
         for literal in task.body
@@ -173,13 +181,12 @@ class _Fork:
                 self._joins.append(reading)
                 continue
             if literal not in urgencies:
-                is_ready = reading or p.binds(literal, known) is not None
-                urgencies[literal] = Urgency.TEST if reading else _urgency(literal, bound) if is_ready else None
+                urgencies[literal] = Urgency.TEST if reading else urgency_of(literal, bound)
             if (urgency := urgencies[literal]) and (not self._first or urgency < self._urgency):
                 self._first, self._urgency = literal, urgency
         if self._joins and self._urgency >= Urgency.COSTLY:
             connected = [reading for reading in self._joins if not known.isdisjoint(reading.variables)]
-            self._choices = connected or _best_starts(self._joins, waiting, bound)
+            self._choices = connected or best_starts({each: each.variables for each in self._joins}, waiting, bound)
 
     def choose(self, estimate: Estimate) -> p.Literal:
         first, choices = self._first, self._choices
@@ -203,26 +210,31 @@ class _Fork:
         return self._taken[literal]
 
 
-def _best_starts(joins: list[Reading], waiting: list[p.Literal], bound: tuple[str, ...]) -> list[Reading]:
+def best_starts(
+    joins: Mapping[Join, Collection[str]], waiting: Iterable[p.Literal], bound: tuple[str, ...]
+) -> list[Join]:
     """Those that leave the fewest others to a product. In `a(x), b(f(x))`, `a` leads on to `b`, but `b` not to `a`."""
     equations = [each for each in waiting if isinstance(each, p.Compare) and each.operator == "="]
     computed = [each for each in equations if p.Apply in (type(each.left), type(each.right))]
     if not computed:
-        return joins
+        return [*joins]
 
-    def unreached(start: Reading) -> int:
-        known, size = {*bound, *start.variables}, 0
+    def unreached(start: Join) -> int:
+        known, size = {*bound, *joins[start]}, 0
         while size < len(known):
             size = len(known)
-            known.update(*[each.variables for each in joins if not known.isdisjoint(each.variables)])
+            known.update(*[names for names in joins.values() if not known.isdisjoint(names)])
             known.update(*[_names(p.binds(each, known) or ()) for each in equations])
-        return sum(known.isdisjoint(each.variables) for each in joins)
+        return sum(map(known.isdisjoint, joins.values()))
 
     left = list(map(unreached, joins))
     return [start for start, count in zip(joins, left, strict=True) if count == min(left)]
 
 
-def _urgency(literal: p.Literal, bound: tuple[str, ...]) -> Urgency:
+def urgency_of(literal: p.Literal, bound: tuple[str, ...]) -> Urgency | None:
+    """Of a literal that is no atom or set. None if it cannot run yet."""
+    if p.binds(literal, bound) is None:
+        return None
     match literal:
         case p.Negation((p.Atom() | p.OneOf(),)):
             return Urgency.ABSENCE

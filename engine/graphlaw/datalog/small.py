@@ -13,7 +13,7 @@ from graphlaw.datalog.budget import Overflow
 from graphlaw.datalog.database import Database
 from graphlaw.datalog.joins import Rows
 from graphlaw.datalog.operators import Operator
-from graphlaw.datalog.plan import Step, Task, step_between
+from graphlaw.datalog.plan import Step, Task, Urgency, best_starts, names_in, step_between, urgency_of
 from graphlaw.datalog.symbols import Row
 from graphlaw.datalog.table import FEW, Positions, Table, key_getter, row_getter
 from graphlaw.datalog.values import COMPARISONS, Values
@@ -144,29 +144,40 @@ def _answer(lookup: _Lookup, table: Table, values: Values) -> Any:
 
 @lru_cache(maxsize=1 << 14)
 def _moves(task: Task) -> list[_Move]:
-    waiting = {literal: [variable.name for variable in p.variables_of(literal)] for literal in task.body}
-    moves, bound = [], task.given
+    names, repeated = names_in(task)
+    waiting = {literal: each & repeated for literal, each in names.items()}
+    moves, bound, urgencies = [], task.given, dict[p.Literal, Urgency | None]()
     while waiting:
-        literal = _next(waiting, bound)
-        known, after = dict.fromkeys([*bound, *waiting.pop(literal)]), task.outputs
+        literal = _next(waiting, bound, urgencies)
+        known, after = (*bound, *sorted(waiting.pop(literal).difference(bound))), task.outputs
         if waiting:
             after = tuple(filter(set(after).union(*waiting.values()).__contains__, known))
         moves.append(_Move(literal, bound, after))
-        bound = after
+        bound, urgencies = after, urgencies if after == bound else {}
     return moves
 
 
-def _next(waiting: dict[p.Literal, list[str]], bound: Names) -> p.Literal:
-    """The first in written order that can run, and that makes no product if any other will do."""
-    known, unconnected = set(bound), []
+def _next(waiting: dict[p.Literal, set[str]], bound: Names, urgencies: dict[p.Literal, Urgency | None]) -> p.Literal:
+    """As the planner chooses without estimates. So a test guards an aggregation, wherever it is written."""
+    if len(waiting) == 1:
+        return next(iter(waiting))
+    joins, first, least = {}, None, Urgency.LAST + 1
     for literal, names in waiting.items():
-        if isinstance(literal, (p.Atom, p.OneOf)) or (isinstance(literal, p.Aggregation) and literal.keys):
-            if not (known and names and known.isdisjoint(names)):
+        if isinstance(literal, (p.Atom, p.OneOf)):
+            if names.issubset(bound):
                 return literal
-            unconnected.append(literal)
-        elif known.issuperset(names) or p.binds(literal, known) is not None:
+            joins[literal] = names
+            continue
+        if literal not in urgencies:
+            urgencies[literal] = urgency_of(literal, bound)
+        if (urgency := urgencies[literal]) is Urgency.TEST:
             return literal
-    return unconnected[0]
+        if urgency and urgency < least:
+            first, least = literal, urgency
+    if first and (least < Urgency.LAST or not joins):
+        return first
+    connected = (each for each, names in joins.items() if not names.isdisjoint(bound))
+    return next(connected, None) or best_starts(joins, waiting, bound)[0]
 
 
 def _simple(compare: p.Compare, before: Names, after: Names) -> Callable[[Rows, Values], Rows] | None:
