@@ -16,7 +16,6 @@ from graphlaw.datalog.profile import Profile
 from graphlaw.errors import GraphlawError
 from graphlaw.formats import load
 from graphlaw.formats.caveats import MODEL_FORMATS
-from graphlaw.formats.json_files import read_json
 from graphlaw.graph import Graph
 from graphlaw.graph.options import Options, as_text
 from graphlaw.language.parameters import Params, Typed
@@ -76,6 +75,8 @@ def loading(command: Command) -> Command:
 
 
 def _options_in(path: Path) -> Iterable[tuple[str, str]]:
+    from graphlaw.formats.json_files import read_json
+
     options = read_json(path, dict, 'options are an object, as in {"ge.exec.inputReuseMemIndexes": "0"}')
     try:
         return as_text(options)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -19,6 +18,8 @@ def show(lines: Iterable[str]) -> None:
 
 
 def show_json(value: object) -> None:
+    import json
+
     _echo(json.dumps(value, indent=2))
 
 

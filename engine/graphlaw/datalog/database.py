@@ -37,6 +37,8 @@ MAX_CONDITION_WIDTH = 60
 
 @dataclass(frozen=True)
 class Settings:
+    """What a caller may choose about an evaluation."""
+
     budget: Budget = field(default_factory=Budget)
     profile: Profile | None = None
     params: Params = field(default_factory=dict)

@@ -29,7 +29,7 @@ class Task(NamedTuple):
     outputs: tuple[str, ...]
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Reading:
     """An atom or a set, as a table with one column for each variable that matters outside it."""
 
@@ -53,7 +53,7 @@ class Kind(Enum):
     AGGREGATE = auto()
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, repr=False, slots=True)
 class Step:
     """Extends rows of the variables `before` by those that it `adds`, and keeps the variables `after`."""
 

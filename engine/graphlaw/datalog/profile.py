@@ -28,6 +28,8 @@ class Cost:
 
 @dataclass
 class Profile:
+    """What each rule and input has cost so far."""
+
     costs: dict[tuple[str, Span], Cost] = field(default_factory=dict)
     _accounted: float = 0.0
 

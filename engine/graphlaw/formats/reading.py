@@ -19,8 +19,10 @@ class Trace(NamedTuple):
     """One for each graph."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Reading:
+    """What a reader makes of a file."""
+
     model: ModelDef | bytes
     """Parsed, or still encoded."""
     format: str

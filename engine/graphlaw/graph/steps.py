@@ -24,6 +24,8 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Steps:
+    """The parts of a graph that are run apart."""
+
     each: tuple[Step, ...]
     apart: Mask
     """By the number of each node that was read: no step runs it."""

@@ -38,7 +38,7 @@ class Directive(NamedTuple):
     span: Span
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Policy:
     """Its names, and a program for the rules outside any phase and for each phase."""
 

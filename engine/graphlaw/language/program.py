@@ -44,6 +44,8 @@ Expression: TypeAlias = Var | Const | Apply
 
 @dataclass(eq=False, slots=True)
 class Atom:
+    """A relation, with a term for each column."""
+
     relation: str
     arguments: tuple[Term, ...]
     span: Span
@@ -65,6 +67,8 @@ class Waived(Builtin):
 
 @dataclass(eq=False, slots=True)
 class OneOf:
+    """A variable has one of some constants."""
+
     variable: Var
     options: tuple[Const, ...]
     span: Span
@@ -72,6 +76,8 @@ class OneOf:
 
 @dataclass(eq=False, slots=True)
 class Compare:
+    """A test of two values. An `=` may also give a variable its value."""
+
     operator: str
     """A comparison, `contains` or `match`."""
     left: Expression
@@ -84,6 +90,8 @@ class Compare:
 
 @dataclass(eq=False, slots=True)
 class Negation:
+    """Its body has no solution."""
+
     body: Body
     outer: tuple[Var, ...]
     """The variables that it takes from the enclosing body."""
@@ -100,6 +108,8 @@ class Key(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Aggregation:
+    """A result from all the solutions of its body."""
+
     result: Var
     """Occurs nowhere in the aggregation's own body, and is bound by nothing else."""
     function: str
@@ -273,8 +283,10 @@ class LazyRules(Mapping[str, tuple[Rule, ...]]):
     """For a phase: its policy's program, and the relations that may have other rows than there."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Program:
+    """Rules that are evaluated together: those of a policy, or of one of its phases."""
+
     relations: Mapping[str, Relation]
     rules: Mapping[str, tuple[Rule, ...]]
     """By the relation that they derive."""

@@ -18,8 +18,10 @@ if TYPE_CHECKING:
     from graphlaw.language.syntax import Word
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Types:
+    """The declared types."""
+
     named: dict[str, Type] = field(default_factory=lambda: {"number": NUMBER, "symbol": SYMBOL})
     declared: set[str] = field(default_factory=set)
     """With those whose declaration has an error."""
@@ -40,7 +42,7 @@ class Types:
         return self.label_relations.get(type_.base)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Scope:
     """All declared names."""
 

@@ -135,6 +135,8 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """An error or a warning about a place in rule text."""
+
     span: Span
     message: str
     severity: str = "error"

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Type:
+    """What a column may hold."""
+
     name: str
     base: str
     """How values are stored: `number`, `symbol`, or the name of an opaque type."""

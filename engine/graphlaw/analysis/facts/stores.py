@@ -4,7 +4,6 @@ Three forms are read: an AI Core op-info file, an AI CPU one, and the simple for
 values column by column. A set of dtypes is an entry of one column, and a simple store has one dynamic port a side.
 """
 
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -144,6 +143,8 @@ def _documents(stores: Store | Iterable[Store]) -> Iterator[tuple[str, object]]:
 
 
 def _parse(path: str) -> object:
+    import json
+
     try:
         return json.loads(unpack(read_file(path), path))
     except json.JSONDecodeError as error:
