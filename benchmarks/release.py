@@ -19,7 +19,7 @@ from benchmarks.workloads import WORKLOADS
 
 RELEASE = "d633f20"
 ROOT = Path(__file__).parents[1]
-LONG_ROUNDS, SHORT_ROUNDS = 3, 7
+LONG_ROUNDS, SHORT_ROUNDS = 4, 9
 
 
 class Version(NamedTuple):

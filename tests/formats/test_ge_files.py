@@ -16,6 +16,7 @@ from graphlaw.formats.ge.writer import to_bytes, to_model
 from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.model import Controls, Counts, Edges
 from graphlaw.graph.schema import GraphDef, ModelDef, OpDef
+from graphlaw.rewrite import apply
 from support.graphs import BRANCHING, node_names
 from support.shared import SHARED, cases, needs_shared
 
@@ -169,3 +170,13 @@ def test_a_long_chain_in_reverse_order_needs_no_recursion():
     ops = [OpDef(name=f"n{i}", type="NoOp", input=[f"n{i + 1}:-1"]) for i in range(length)]
     model = ModelDef(graph=[GraphDef(op=[*ops, OpDef(name=f"n{length}", type="NoOp")])])
     assert len(node_names(loads(model.SerializeToString(), keep="n1"))) == length
+
+
+@pytest.mark.parametrize("weights", [10, 100_000])
+def test_a_rewrite_drops_the_recorded_order_of_consumers_even_behind_weights(weights):
+    attr = {"_before": {"t": {"data": bytes(weights)}}, CONSUMER_ORDER: {"list": {"i": [0]}}}
+    attr["after"] = attr["_before"]
+    graph = from_model(ModelDef(graph=[{"op": [{"name": name, "type": "Op", "attr": attr} for name in "abc"]}]))
+    assert all(CONSUMER_ORDER in op.attr for op in to_model(graph).graph[0].op)
+    rewritten = to_model(apply(graph, {"add_control": [(0, 1)]}))
+    assert [sorted(op.attr) for op in rewritten.graph[0].op] == [["_before", "after"]] * 3

@@ -15,7 +15,7 @@ from graphlaw.caches import recalling, store
 from graphlaw.digests import blake2b
 from graphlaw.errors import GraphlawError
 from graphlaw.language.policy import Policy
-from graphlaw.language.shipped import ALGORITHMS, GRAMMAR, policy_path
+from graphlaw.language.shipped import ALGORITHMS, GRAMMAR, POLICIES, policy_path
 from graphlaw.language.source import Source, stamp_of
 from graphlaw.language.variants import differences
 
@@ -36,7 +36,13 @@ def _root(policy: PolicyName) -> Source:
     is_text = isinstance(policy, str) and ("\n" in policy or (re.search('["(]', policy) and not policy.endswith(".dl")))
     if is_text and not os.path.exists(policy):  # noqa: PTH110, since Path raises on a name that is too long.
         return Source(TEXT, str(policy).removeprefix("\ufeff").replace("\r\n", "\n"))
-    return Source.read(policy_path(policy))
+    path = policy_path(policy)
+    return _shipped_root(path, stamp_of(str(path))) if policy in POLICIES else Source.read(path)
+
+
+@lru_cache(maxsize=len(POLICIES))
+def _shipped_root(path: Path, _stamp: tuple[int, ...]) -> Source:
+    return Source.read(path)
 
 
 def load_roots(roots: Sequence[Source], only: tuple[str, ...] = ()) -> Policy:
@@ -56,8 +62,7 @@ def _slot(*_key: object) -> list[Policy]:
 
 def _is_current(policy: Policy) -> bool:
     try:
-        files = (source for source in policy.sources if source.path[:1] + source.path[-1:] != "<>")
-        unchanged = all(_is_unchanged(source) for source in files)
+        unchanged = all(map(_is_unchanged, policy.sources))
     except (GraphlawError, OSError):
         return False
     return unchanged and not any(map(os.path.isfile, policy.absent))
@@ -66,7 +71,7 @@ def _is_current(policy: Policy) -> bool:
 def _is_unchanged(source: Source) -> bool:
     """A user's file may be written twice within one tick of the clock, so it is always read."""
     if not source.is_shipped:
-        return _has_text(source.path, source.text)
+        return source.path[:1] + source.path[-1:] == "<>" or _has_text(source.path, source.text)
     stamp = stamp_of(source.path)
     return stamp == source.stamp or _had_text(source.path, source.text, *stamp)
 

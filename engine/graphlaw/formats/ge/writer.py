@@ -13,6 +13,7 @@ from graphlaw.formats.ge import batches
 from graphlaw.formats.protos import decode_to_text
 from graphlaw.graph.attributes import CONSUMER_ORDER
 from graphlaw.graph.model import Graph, members
+from graphlaw.graph.ops import HEAVY_BYTES
 from graphlaw.graph.schema import OP_FIELD, OP_FIELDS, GraphDef, ModelDef, OpDef, partial_op
 
 _CONSUMER_ORDER = re.compile(re.escape(CONSUMER_ORDER.encode()))
@@ -78,7 +79,7 @@ def _encoded_ops(graph: Graph) -> list[bytes]:
     encoded = graph.ops.all_encoded(graph.nodes)
     inputs = _new_inputs(graph)
     if graph.rewired.any() or len(graph.nodes) < len(graph.ops):
-        for node in [*compress(count(), map(_CONSUMER_ORDER.search, encoded))]:
+        for node in _may_record_consumers(graph, encoded):
             if CONSUMER_ORDER in (op := OpDef.FromString(encoded[node])).attr:
                 del op.attr[CONSUMER_ORDER]
             encoded[node] = op.SerializeToString(deterministic=True)
@@ -88,6 +89,13 @@ def _encoded_ops(graph: Graph) -> list[bytes]:
         shallow.input.extend([*map(sources.get, range(len(shallow.input_desc)), repeat("")), *awaited])
         encoded[node] = shallow.SerializeToString()
     return encoded
+
+
+def _may_record_consumers(graph: Graph, encoded: list[bytes]) -> set[int]:
+    """An op with weights is asked for the attribute, so that they are not searched."""
+    light = compress(count(), map(_CONSUMER_ORDER.search, encoded, repeat(0), repeat(HEAVY_BYTES)))
+    heavy = compress(count(), map(HEAVY_BYTES.__le__, map(len, encoded)))
+    return {*light, *(node for node in heavy if CONSUMER_ORDER in graph.ops[node].attr)}
 
 
 def _new_inputs(graph: Graph) -> dict[int, tuple[dict[int, str], list[str]]]:
