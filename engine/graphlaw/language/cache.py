@@ -15,7 +15,7 @@ from graphlaw.caches import recalling, store
 from graphlaw.digests import blake2b
 from graphlaw.errors import GraphlawError
 from graphlaw.language.policy import Policy
-from graphlaw.language.shipped import ALGORITHMS, GRAMMAR, POLICIES, policy_path
+from graphlaw.language.shipped import ALGORITHMS, GRAMMAR, policy_path
 from graphlaw.language.source import Source, stamp_of
 from graphlaw.language.variants import differences
 
@@ -36,13 +36,7 @@ def _root(policy: PolicyName) -> Source:
     is_text = isinstance(policy, str) and ("\n" in policy or (re.search('["(]', policy) and not policy.endswith(".dl")))
     if is_text and not os.path.exists(policy):  # noqa: PTH110, since Path raises on a name that is too long.
         return Source(TEXT, str(policy).removeprefix("\ufeff").replace("\r\n", "\n"))
-    path = policy_path(policy)
-    return _shipped_root(path, stamp_of(str(path))) if policy in POLICIES else Source.read(path)
-
-
-@lru_cache(maxsize=len(POLICIES))
-def _shipped_root(path: Path, _stamp: tuple[int, ...]) -> Source:
-    return Source.read(path)
+    return Source.read(policy_path(policy))
 
 
 def load_roots(roots: Sequence[Source], only: tuple[str, ...] = ()) -> Policy:
