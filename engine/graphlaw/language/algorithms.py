@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from graphlaw.language import syntax as s
 from graphlaw.language.parser import parse
@@ -29,12 +30,9 @@ def signature(algorithm: s.Algorithm) -> str:
 
 def link_algorithms(statements: Sequence[s.Statement], scope: Scope, diagnostics: Diagnostics) -> None:
     """Fills in the operands and the order of the relations that `statements` declare."""
-    named = (
-        each.algorithm if isinstance(each, s.Declaration) else isinstance(each, s.Algorithm) for each in statements
-    )
-    known = algorithms() if any(named) else {}
+    known = cache(algorithms)  # Most programs name none, and so need not read their file.
     for each in statements:
-        if isinstance(each, s.Algorithm) and signature(each) not in map(signature, known.values()):
+        if isinstance(each, s.Algorithm) and signature(each) not in map(signature, known().values()):
             diagnostics.error(each.name.span, "only graphlaw can declare an algorithm, since it has to supply the code")
     spans = {relation.span for relation in scope.relations.values()}
     declarations = [each for each in statements if isinstance(each, s.Declaration) and each.name.span in spans]
@@ -43,10 +41,10 @@ def link_algorithms(statements: Sequence[s.Statement], scope: Scope, diagnostics
         relation = scope.relations[each.name.text]
         if each.follows:
             _follow(each.follows, relation, scope, diagnostics)
-        if each.algorithm and (algorithm := known.get(each.algorithm.text)):
+        if each.algorithm and (algorithm := known().get(each.algorithm.text)):
             _Use(algorithm, facts, scope, diagnostics).link(each, each.algorithm.span, relation)
         elif each.algorithm:
-            hint = diagnostics.hint(each.algorithm.text, known) or f"; there are {', '.join(sorted(known))}"
+            hint = diagnostics.hint(each.algorithm.text, known()) or f"; there are {', '.join(sorted(known()))}"
             diagnostics.error(each.algorithm.span, f"there is no algorithm '{each.algorithm.text}'{hint}")
 
 
