@@ -67,8 +67,8 @@ def _python(arguments: tuple[object, ...], environment: Mapping[str, str] | None
     return Measured(usage.ru_utime + usage.ru_stime, _bytes(usage), process.returncode)
 
 
-def graphlaw(*arguments: object) -> Measured:
-    return python("-m", "graphlaw", *arguments)
+def graphlaw(*arguments: object, environment: Mapping[str, str] | None = None) -> Measured:
+    return python("-m", "graphlaw", *arguments, environment=environment)
 
 
 def best_in_turns(works: Collection[Callable[[], Measured]], rounds: int) -> list[Measured]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from benchmarks import graphs
 from benchmarks.commands import EXAMPLE, PASSES, graph_file, optimizing
-from benchmarks.measure import Measured, agree, best_in_turns, graphlaw, heading, isolated, python, row
+from benchmarks.measure import Measured, agree, best_in_turns, graphlaw, heading, isolated, row
 from benchmarks.workloads import WORKLOADS
 
 RELEASE = "d633f20"
@@ -102,7 +102,7 @@ def _in_python(folder: Path, scale: float) -> Iterator[tuple[str, Work]]:
 
 
 def _command(*arguments: object) -> Work:
-    return lambda version: python("-m", "graphlaw", *arguments, environment=version.environment)
+    return lambda version: graphlaw(*arguments, environment=version.environment)
 
 
 def _call(module: str, call: str) -> Work:
